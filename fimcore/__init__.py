@@ -7,7 +7,7 @@ from fimcore.errors import FimcoreError, InputError, LimitExceeded
 from fimcore.io import read
 from fimcore.miners.table import algorithms
 from fimcore.mining import count, mine, stream
-from fimcore.results import Itemsets, Profile, Spectrum, load
+from fimcore.results import Itemsets, Spectrum
 from fimcore.transactions import Transactions
 
 __all__ = [
@@ -44,9 +44,11 @@ _LAZY_MODULES = (
     "summaries",
 )
 _LAZY_NAMES = {
-    "Rules": "results",
+    "Profile": "results.profile",
+    "Rules": "results.rules",
     "generate": "quest",
     "generate_text": "quest",
+    "load": "results.loading",
     "profile": "mining.profiling",
     "rules": "rule_mining",
     "support": "supports",
@@ -63,7 +65,9 @@ if TYPE_CHECKING:
     from fimcore import summaries as summaries
     from fimcore.mining.profiling import profile
     from fimcore.quest import generate, generate_text
-    from fimcore.results import Rules
+    from fimcore.results.loading import load
+    from fimcore.results.profile import Profile
+    from fimcore.results.rules import Rules
     from fimcore.rule_mining import rules
     from fimcore.supports import support
 else:

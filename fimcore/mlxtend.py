@@ -17,10 +17,11 @@ from fimcore import checks, measures, mining, options
 from fimcore.errors import InputError
 from fimcore.labels import codes_of, in_order, index_of, plain
 from fimcore.measures import MEASURES, Values
-from fimcore.results import Itemsets, Origin, Rules, mlxtend_frames
+from fimcore.results import Itemsets, Origin, mlxtend_frames
 from fimcore.results.columns import Column, ItemColumn, code_type
 from fimcore.results.mlxtend_frames import METRICS
 from fimcore.results.reshaping import joined
+from fimcore.results.rules import Rules
 from fimcore.run import Run
 from fimcore.supports import support
 from fimcore.transactions import Transactions

@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, Self, TypeAlias, TypedDict
 
 from fimcore import checks
@@ -12,7 +11,7 @@ from fimcore.run import Limits, Run
 
 KINDS = ("all", "closed", "maximal", "generators", "nonderivable", "closed-nonderivable")
 
-Support: TypeAlias = float | Fraction | str
+Support: TypeAlias = float | numbers.Rational | str
 Items: TypeAlias = Hashable | Iterable[Hashable]
 
 
@@ -50,7 +49,7 @@ class FrequentSelection(Selection, total=False):
 class Search:
     """Made by `of`, which checks each option."""
 
-    min_support: float | Fraction | None = None
+    min_support: float | numbers.Rational | None = None
     min_count: int | None = None
     top_k: int | None = None
     kind: str = "all"
@@ -135,7 +134,7 @@ def _checked(name: str, value: Any) -> Any:
     return value if name == "algorithm" else checks.whole_number(name, value)
 
 
-def share(name: str, value: object) -> float | Fraction:
+def share(name: str, value: object) -> float | numbers.Rational:
     """A support in (0, 1], from a float, a `Fraction` or text such as "1%" or "0.01"."""
     number: Any = _from_text(value) if isinstance(value, str) else value
     if isinstance(number, numbers.Integral) and not isinstance(number, bool) and int(number) > 0:
@@ -150,7 +149,7 @@ def share(name: str, value: object) -> float | Fraction:
             + (f' Did you mean "{number:g}%"?' if may_be_percent else "")
         )
     # Through text, so that a 32-bit 0.07 means 0.07.
-    return number if isinstance(number, Fraction) else float(str(number))
+    return number if isinstance(number, numbers.Rational) else float(str(number))
 
 
 def proportion(name: str, value: object) -> float:
@@ -169,6 +168,8 @@ def _is_share(number: Any) -> bool:
 
 
 def _from_text(text: str) -> object:
+    from fractions import Fraction
+
     text = text.strip()
     try:
         if text.endswith("%"):
@@ -178,9 +179,9 @@ def _from_text(text: str) -> object:
         return None
 
 
-def count_for(support: float | Fraction, n: int) -> int:
+def count_for(support: float | numbers.Rational, n: int) -> int:
     """The smallest count c, from 1, with `c / n >= support` in double arithmetic."""
-    count = max(int(support * n) - 1, 1)
+    count = max(int(float(support) * n) - 1, 1)
     while count < n and count / n < float(support):
         count += 1
     return count

@@ -12,11 +12,12 @@ from fimcore.io import Data, in_memory_or_stored
 from fimcore.labels import index_of
 from fimcore.mining import find_itemsets
 from fimcore.options import Items, Options, Search, split_options
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
 from fimcore.results.association.induction import WAYS_OUT
 from fimcore.results.association.options import Induction, check_rule_size, named_items
 from fimcore.results.columns import code_type
 from fimcore.results.reshaping import of_sizes
+from fimcore.results.rules import Rules
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 

@@ -12,8 +12,8 @@ from fimcore.results import Itemsets
 from fimcore.results.columns import ItemColumn
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions
-from fimcore.transactions.baskets import from_anything
 from fimcore.transactions.covers import count_sets
+from fimcore.transactions.in_memory import from_anything
 from fimcore.transactions.rows import Rows
 
 

@@ -110,5 +110,13 @@ def libraries_loaded_by(code):
     return {name for name in packages if not name.startswith(("_cython_", "cython_runtime"))}
 
 
+def test_importing_leaves_out_what_a_search_does_not_need():
+    script = "import sys, fimcore; print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    deferred = ("results.display", "results.rules", "transactions.frames", "mining.top")
+    assert {f"fimcore.{name}" for name in deferred} <= MODULES - set(names)
+    assert "fractions" not in names
+
+
 def test_importing_loads_only_numpy():
     assert libraries_loaded_by("import fimcore") - {"_fimcore"} == {"fimcore"}

@@ -16,11 +16,12 @@ from fimcore import checks
 from fimcore.io import Data, as_transactions
 from fimcore.options import Items, Search, Support, only
 from fimcore.parallel import map_in_order
-from fimcore.results import Origin, Rules
+from fimcore.results import Origin
 from fimcore.results.association.counting import Counted, Sides
 from fimcore.results.association.options import Induction, check_rule_size, named_items
 from fimcore.results.association.significance import search_space
 from fimcore.results.reshaping import of_one_size, of_sizes
+from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.attributes import Gaps

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fimcore import quest
+import fimcore
 from fimcore.cli import options
 from fimcore.cli.options import option
 from fimcore.cli.target import OUTPUT, Target
@@ -56,4 +56,4 @@ def generate(n_transactions: int, model: dict[str, Any], target: Target, limits:
       fimcore generate 1000000 -T 40 -I 10 --seed 7 -o T40I10D1M.dat.gz
     """
     with target.open() as file:
-        file.writelines(quest.generate_text(n_transactions, **model, **limits))
+        file.writelines(fimcore.generate_text(n_transactions, **model, **limits))

@@ -7,13 +7,13 @@ from typing import Any, BinaryIO
 
 import click
 
+import fimcore
 from fimcore import mining
 from fimcore.cli import options
 from fimcore.cli.options import option
 from fimcore.cli.picture import Picture, drawing
 from fimcore.cli.source import Source, reading
 from fimcore.cli.target import Target, writing, writing_rows
-from fimcore.mining import profiling
 from fimcore.results import Spectrum, text
 from fimcore.results.columnar import write_batches
 from fimcore.run import Limits
@@ -129,7 +129,7 @@ def profile(
     """
     with picture.open(source.path, target) as draw, target.open(source.path) as file:
         data = source.read({**limits, "timeout": None})
-        found = draw(profiling.profile(data, **_with_labels(search, data), **limits))
+        found = draw(fimcore.profile(data, **_with_labels(search, data), **limits))
         if target.format in ("table", "fimi"):
             target.print(file, found.to_string())
         else:

@@ -12,7 +12,7 @@ from fimcore import checks
 from fimcore.cli.options import Decorator, group, option
 from fimcore.cli.target import Target
 from fimcore.errors import FimcoreError, InputError
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
 from fimcore.results.output import open_output
 
 _FORMATS = ("png", "svg", "pdf")
@@ -41,6 +41,8 @@ class Picture:
             from fimcore.plot import canvas
         except ModuleNotFoundError as error:
             raise FimcoreError(str(error)) from None
+        from fimcore.results.rules import Rules
+
         canvas.pyplot.switch_backend("agg")
 
         def draw(result: Any) -> Any:

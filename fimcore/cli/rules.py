@@ -1,17 +1,19 @@
 """`fimcore rules`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from fimcore import rule_mining
+import fimcore
 from fimcore.cli import options
 from fimcore.cli.options import flag, option
 from fimcore.cli.picture import Picture, drawing
 from fimcore.cli.source import Source, reading
 from fimcore.cli.target import Target, writing_rows
-from fimcore.results import Rules
 from fimcore.run import Limits
+
+if TYPE_CHECKING:
+    from fimcore.results.rules import Rules
 
 searching = options.group(
     "search",
@@ -87,11 +89,11 @@ def rules(
         data = source.read(limits)
         named = ["antecedent", "consequent", "include", "exclude"]
         search = options.with_labels(search, [*(data.bins or ()), *data.labels], named)
-        found = _chosen(rule_mining.rules(data, **search, **limits), choice, target, limits)
+        found = _chosen(fimcore.rules(data, **search, **limits), choice, target, limits)
         target.write(file, draw(found), best="lift")
 
 
-def _chosen(found: Rules, choice: dict[str, Any], target: Target, limits: Limits) -> Rules:
+def _chosen(found: "Rules", choice: dict[str, Any], target: Target, limits: Limits) -> "Rules":
     if choice.get("nonredundant"):
         found = found.nonredundant(**limits)
     if "min_lift" in choice:

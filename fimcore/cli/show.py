@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+import fimcore
 from fimcore.cli import options
 from fimcore.cli.options import option
 from fimcore.cli.picture import Picture, drawing
 from fimcore.cli.target import Target, writing_rows
-from fimcore.results import load
 
 selecting = options.group(
     "conditions",
@@ -39,7 +39,7 @@ def show(file: str, conditions: dict[str, Any], target: Target, picture: Picture
       fimcore show sets.parquet --sort size,count --limit 1000 -o largest.csv
     """
     with picture.open(file, target) as draw, target.open(file) as written:
-        result = load(file)
+        result = fimcore.load(file)
         if conditions:
             item_options = ["include", "exclude", "any_of", "within", "antecedent", "consequent"]
             result = result.where(**options.with_labels(conditions, result.labels, item_options))

@@ -10,7 +10,7 @@ from fimcore.io.options import ReadOptions
 from fimcore.io.source import Source
 from fimcore.io.text import Text
 from fimcore.run import Run
-from fimcore.transactions import baskets, onehot
+from fimcore.transactions import baskets, containers, onehot
 from fimcore.transactions.frames import Frame, as_frame
 from fimcore.transactions.long import from_long
 from fimcore.transactions.rows import Rows, warn_of_case
@@ -69,9 +69,9 @@ def from_frame(run: Run, frame: Frame, options: ReadOptions) -> Rows:
     if options.layout == "table":
         return from_table(run, frame, options.bins, id, columns, fold_case)
     candidates = [frame.column(position) for position in frame.positions(options.item)]
-    lists = list(filter(baskets.holds_lists, candidates))
+    lists = list(filter(containers.holds_lists, candidates))
     if len(lists) == 1:
-        return baskets.from_column(run, lists[0], fold_case)
+        return containers.from_column(run, lists[0], fold_case)
     if options.item is None and all(map(onehot.is_boolean, candidates)):
         return onehot.from_onehot(run, frame, fold_case=fold_case)
     raise InputError(

@@ -17,7 +17,7 @@ from fimcore.io.source import Source
 from fimcore.io.spilling import Spiller
 from fimcore.io.text import Text
 from fimcore.run import Run
-from fimcore.transactions import baskets
+from fimcore.transactions import baskets, containers
 from fimcore.transactions.frames import Frame, as_frame, positions
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.on_disk import Spill
@@ -153,12 +153,12 @@ def _parquet(source: Source, options: ReadOptions, spiller: Spiller) -> bool:
     no_rows = table.schema.empty_table().select(table.names)
     from_frame(run, as_frame(no_rows), options)  # raises if it is unclear which column to take
     names = [table.names[position] for position in positions(table.names, options.item)]
-    names = [name for name in names if baskets.holds_lists(no_rows[name])]
+    names = [name for name in names if containers.holds_lists(no_rows[name])]
     if not names:
         return False
 
     def add(order: int, columns: list[Any]) -> None:
-        spiller.add(order, baskets.encoded_lists(run, columns[0]))
+        spiller.add(order, containers.encoded_lists(run, columns[0]))
 
     n_rows = budget.batch_cells * table.n_rows // (table.n_rows + table.n_values + 1) // 2 + 1
     budget.share(run, add, table.batches(names, n_rows), "parsing")

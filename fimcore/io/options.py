@@ -23,6 +23,8 @@ _ONLY_FOR = {
 
 @dataclass(eq=False, repr=False)
 class ReadOptions:
+    """`fimcore.read` describes each."""
+
     layout: str = "baskets"
     sep: str | None = None
     encoding: str = "utf-8"

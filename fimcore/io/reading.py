@@ -14,8 +14,8 @@ from fimcore.io.options import ReadOptions
 from fimcore.io.source import Source
 from fimcore.run import Limits, Run
 from fimcore.transactions import Rows, Transactions, trusted
-from fimcore.transactions.baskets import from_anything
 from fimcore.transactions.binning import BinsOption
+from fimcore.transactions.in_memory import from_anything
 from fimcore.transactions.on_disk import StoredTransactions
 from fimcore.transactions.rows import weighted
 

@@ -20,11 +20,12 @@ from fimcore.items.memberships import FuzzySets, Known, graded
 from fimcore.items.related import by_column, keep_apart
 from fimcore.options import FrequentSelection, Items, Search
 from fimcore.problem import Problem
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
 from fimcore.results.association.counting import Counted, Sides
 from fimcore.results.association.options import Induction, check_rule_size, named_items
 from fimcore.results.columns import ItemColumn
 from fimcore.results.reshaping import joined, of_one_size, of_sizes
+from fimcore.results.rules import Rules
 from fimcore.run import Run
 from fimcore.transactions.attributes import column_numbers
 from fimcore.transactions.binning import BinsOption

@@ -9,7 +9,8 @@ import numpy as np
 from fimcore.errors import InputError
 from fimcore.items.related import Family, RuleOptions, by_column
 from fimcore.options import Options, Support, share
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
+from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions, frames, trusted
 from fimcore.transactions.alike import extended

@@ -14,8 +14,9 @@ from fimcore.labels import index_of
 from fimcore.mining import find_itemsets
 from fimcore.options import FrequentSelection, Items, Options, Search, split_options
 from fimcore.problem import MakeJudge, Problem
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
 from fimcore.results.association.options import named_items
+from fimcore.results.rules import Rules
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.attributes import column_numbers

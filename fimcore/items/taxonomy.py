@@ -11,7 +11,8 @@ from fimcore.io import Data, as_transactions
 from fimcore.items.related import Family, RuleOptions
 from fimcore.labels import is_missing, plain
 from fimcore.options import Options
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
+from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions, frames
 from fimcore.transactions.alike import extended

@@ -13,6 +13,8 @@ from fimcore.run import Run
 
 @dataclass(eq=False, repr=False)
 class Plan:
+    """A prepared search."""
+
     #: Makes one thread's miner. What the threads share has been built already.
     make_miner: Callable[[Reporter], DepthFirst]
     #: Goes into the result's `stats`.
@@ -23,6 +25,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Algorithm:
+    """One row of `fimcore.algorithms()`."""
+
     name: str
     #: What it is good for.
     summary: str

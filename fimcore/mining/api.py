@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from fimcore.io import Data, in_memory_or_stored
 from fimcore.miners import table
-from fimcore.mining import collecting, counting, held, top
+from fimcore.mining import collecting, counting
 from fimcore.mining.job import Job, problem_for
 from fimcore.options import Options, Search, split_options
 from fimcore.results import Itemsets, Spectrum
@@ -58,6 +58,8 @@ def count(data: Data, **options: Unpack[Options]) -> Spectrum:
     with run:
         transactions = in_memory_or_stored(data, run)
         if search.top_k is not None:
+            from fimcore.mining import held
+
             return held.spectrum_of(find_itemsets(transactions, search, run))
         if isinstance(transactions, StoredTransactions):
             from fimcore.mining import large
@@ -87,6 +89,8 @@ def find_itemsets(data: Transactions, search: Search, run: Run) -> Itemsets:
 
         return large.find_itemsets(data, search, run)
     if search.top_k is not None:
+        from fimcore.mining import top
+
         return top.most_frequent(data, search, search.top_k, run)
     return collecting.collect(Job(problem_for(data, search, run), run))
 
@@ -104,6 +108,8 @@ def _stream(data: Data, search: Search, run: Run, as_text: bool) -> Generator[An
         transactions = in_memory_or_stored(data, run)
         batches: Generator[Any, None, None]
         if search.top_k is not None:
+            from fimcore.mining import held
+
             sets = find_itemsets(transactions, search, run)
             yield from held.text_of(sets) if as_text else held.batches_of(sets)
             return

@@ -1,9 +1,13 @@
-"""What all results share: selection, sorting, display, export and saving."""
+"""What all results share: selection, sorting, display, export and saving.
+
+Methods import the modules that do this work, so that `import fimcore` pays only for the search.
+"""
 
 import copy
 import dataclasses
 import itertools
 import numbers
+import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, ClassVar, Self, overload
 
@@ -12,10 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fimcore import checks
 from fimcore.errors import InputError, unknown
-from fimcore.results import display, frames, lines, output, selection, text
+from fimcore.results import text
 from fimcore.results.columns import Column, ItemColumn, Table, read_only, take
 from fimcore.results.origin import Origin
-from fimcore.results.output import PathLike
 from fimcore.run import Run
 
 _ASCENDING_BY_DEFAULT = ("size", "antecedent_size", "consequent_size", "p_value")
@@ -88,6 +91,8 @@ class Columnar:
     def __getitem__(self, key: slice | ArrayLike) -> Self: ...
     def __getitem__(self, key: object) -> Any:
         """A column by name, a row by position, or the rows of a slice, a mask or positions."""
+        from fimcore.results import selection
+
         if isinstance(key, str):
             column = self._column(key)
             return list(column.objects(tuple)) if isinstance(column, ItemColumn) else column
@@ -113,6 +118,8 @@ class Columnar:
         only those of `within`. `min_<column>` and `max_<column>`, such as `min_size=2` or
         `max_support="5%"`, bound any numeric column and include the bound.
         """
+        from fimcore.results import selection
+
         keep = np.ones(len(self), bool)
         for option, value in bounds.items():
             if not option.startswith(("min_", "max_")):
@@ -145,36 +152,46 @@ class Columnar:
 
     def top(self, k: int, by: str = "count", *, descending: bool | None = None) -> Self:
         """`sort(by)[:k]`, without sorting the rest."""
+        from fimcore.results import selection
+
         k = checks.whole_number("k", k, minimum=0)
         contenders = self._take(selection.contenders(self._sort_key(by, descending), k))
         return contenders.sort(by, descending=descending)[:k]
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`. Text items are dictionary-encoded, and share this result's memory."""
+        from fimcore.results import frames
+
         return frames.to_arrow(self._table())
 
     def to_polars(self) -> Any:
         """A `polars.DataFrame`, with items as lists."""
+        from fimcore.results import frames
+
         return frames.to_polars(self._table())
 
     def to_pandas(self, *, items: type | None = None) -> Any:
         """A `pandas.DataFrame`. Items are Arrow-backed lists, unless `items` is `tuple` or
         `frozenset`: those are slower to make, but can be hashed, merged on and grouped by."""
+        from fimcore.results import frames
+
         return frames.to_pandas(self._table(), items)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-    def write(self, path: PathLike, format: str | None = None) -> None:
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write FIMI text (.txt), .csv, .tsv, .jsonl or .parquet, as the suffix or `format` says.
 
         A further .gz compresses text. An existing file is replaced only by a whole new one.
         """
+        from fimcore.results import output
+
         format = output.format_of(path, format)
         with output.open_output(path, format) as file:
             write_batches(file, format, [self], self.origin)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `fimcore.load` turns back into this result."""
         self.write(path, "parquet")
 
@@ -187,6 +204,8 @@ class Columnar:
         return self.to_string()
 
     def _repr_html_(self) -> str:
+        from fimcore.results import display
+
         return display.html(self._heading(), self[: self._rows_shown]._shown_table(), len(self))
 
     def _derive(self, name: str) -> Column:
@@ -230,6 +249,8 @@ class Columnar:
 
     def _holding(self, option: str, items: Iterable[Hashable]) -> tuple[NDArray[Any], int]:
         """How many of the items each row holds, and how many there are."""
+        from fimcore.results import selection
+
         if not self._item_columns():
             raise InputError(f"{option} does not apply: a {self._noun} holds no items.")
         known = () if self.origin.data is None else self.origin.data.labels
@@ -240,12 +261,16 @@ class Columnar:
     def _order(
         self, names: Sequence[Any], descending: bool | None, run: Run | None = None
     ) -> NDArray[np.int64]:
+        from fimcore.results import selection
+
         keys: list[Column] = [self._sort_key(name, descending) for name in names]
         sizes = ["size"] if "size" in self.columns or self._item_columns() else []
         ties = (name for name in (*sizes, *self._item_columns()) if name not in names)
         return selection.order([*keys, *map(self._column, ties)], run)
 
     def _sort_key(self, name: object, descending: bool | None) -> NDArray[Any]:
+        from fimcore.results import selection
+
         # Supports are in the order of counts, which sort faster.
         column = self._column("count" if name == "support" else name)
         if descending is None:
@@ -280,6 +305,8 @@ class Columnar:
 
 def describe(result: Columnar, shown: Columnar) -> str:
     """The heading of `result`, and a table of the rows of it that are `shown`."""
+    from fimcore.results import display
+
     return display.plain(result._heading(), shown._shown_table(), len(result))
 
 
@@ -296,4 +323,6 @@ def write_batches(
         saved = parquet.Saved(first._noun, first._stored, first.labels, origin or first.origin)
         parquet.write(file, saved, tables)
     else:
+        from fimcore.results import lines
+
         file.writelines(lines.text_chunks(tables, format))

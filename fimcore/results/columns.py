@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.derive import ragged
-from _fimcore.derive.ordering import Ordering
 from fimcore.run import Run
 from fimcore.transactions.rows import count_marked
 
@@ -105,6 +104,8 @@ class ItemColumn:
 
     def ranks(self, run: Run | None = None) -> NDArray[np.int64]:
         """For each row, how many rows come before it in dictionary order."""
+        from _fimcore.derive.ordering import Ordering
+
         ordering = Ordering(Workspace(run or Run(progress=False)), len(self))
         ordering.by_sets(self.codes, self.offsets, len(self.labels))
         return ordering.ranks()

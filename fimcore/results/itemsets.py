@@ -15,7 +15,6 @@ from fimcore.results.columnar import Columnar
 from fimcore.results.columns import Column, ItemColumn
 from fimcore.results.origin import Origin
 from fimcore.run import Limits, Run
-from fimcore.transactions.covers import count_sets
 
 if TYPE_CHECKING:
     from fimcore.results.rules import Rules
@@ -111,6 +110,8 @@ class Itemsets(Columnar):
         return mlxtend_frames.of_itemsets(self._items, self.supports)
 
     def _origin_with(self, run: Run, data: Data) -> Origin:
+        from fimcore.transactions.covers import count_sets
+
         if self.origin.kind in ("expected", "probable"):
             raise InputError(
                 "Rules and measures need real counts, and these sets come from uncertain data. "

@@ -10,11 +10,12 @@ from fimcore.results import text
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.alike import Encoding
-from fimcore.transactions.attributes import Gaps
 
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
+    """The search and the data behind a result."""
+
     n_transactions: int
     min_count: int
     kind: str
@@ -69,6 +70,8 @@ class Origin:
     def __getstate__(self) -> dict[str, Any]:
         """What is pickled or saved. The data stays behind: whoever hands on a result does not
         expect the transactions, which may be large or private, to go with it."""
+        from fimcore.transactions.attributes import Gaps
+
         gaps = self.columns_with_gaps if self.data is None else Gaps(self.data).names
         noted = {"columns_with_gaps": gaps, "noted_encoding": self.encoding}
         return {**vars(self), "stats": dict(self.stats), "data": None, **noted}

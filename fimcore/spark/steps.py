@@ -18,10 +18,11 @@ from fimcore.labels import index_of
 from fimcore.mining import collecting
 from fimcore.mining.shards import Sharding
 from fimcore.problem import ranks_of
-from fimcore.results import Itemsets, Origin, Rules
+from fimcore.results import Itemsets, Origin
 from fimcore.results.association.options import Induction
 from fimcore.results.columns import ItemColumn, code_type
 from fimcore.results.reshaping import distinct, stacked, without
+from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.covers import count_sets

@@ -15,7 +15,7 @@ from fimcore.results.columns import Column, ItemColumn, code_type
 from fimcore.run import Limits, Run
 from fimcore.spark.steps import Piece, Plan, Shard, Stage, taken
 from fimcore.transactions import Transactions, trusted
-from fimcore.transactions.baskets import from_column
+from fimcore.transactions.containers import from_column
 
 Batches: TypeAlias = Iterator[Any]
 

@@ -12,12 +12,13 @@ from _fimcore.derive import occurrences
 from fimcore.errors import InputError
 from fimcore.io import Data, as_transactions
 from fimcore.parallel import map_in_order
-from fimcore.results import Itemsets, Rules
+from fimcore.results import Itemsets
 from fimcore.results.columns import ItemColumn
 from fimcore.results.located import Located
+from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
 from fimcore.transactions import Transactions
-from fimcore.transactions.baskets import from_anything
+from fimcore.transactions.in_memory import from_anything
 
 Patterns: TypeAlias = Itemsets | Rules | Iterable[Iterable[Hashable]]
 

@@ -17,12 +17,9 @@ from fimcore.errors import InputError
 from fimcore.labels import codes_of, index_of
 from fimcore.run import Limits, Run
 from fimcore.transactions import rows as row_arrays
-from fimcore.transactions.baskets import from_anything
+from fimcore.transactions.baskets import from_iterable
 from fimcore.transactions.binning import Bins, BinsOption
-from fimcore.transactions.long import from_long
-from fimcore.transactions.onehot import from_onehot
 from fimcore.transactions.rows import Rows, check_total, count_marked, weighted
-from fimcore.transactions.table import from_table
 
 _ROWS_PER_BATCH_OF_TUPLES = 4096
 _ITEMS_SHOWN = 5
@@ -66,6 +63,8 @@ class Transactions:
         `id` names the column, or a list of columns, that tells transactions apart. A table of
         just two columns needs neither `id` nor `item`.
         """
+        from fimcore.transactions.long import from_long
+
         with Run(**limits) as run:
             return cls._of(from_long(run, table, id, item, fold_case))
 
@@ -86,6 +85,8 @@ class Transactions:
 
         `positive=True` reads any number above 0 as present. `id` names a column of row ids.
         """
+        from fimcore.transactions.onehot import from_onehot
+
         with Run(**limits) as run:
             rows = from_onehot(run, matrix, labels, id, columns, positive, fold_case)
             return cls._of(weighted(run, rows, weights))
@@ -108,6 +109,8 @@ class Transactions:
         dict of these by column, in which None keeps a column's values as they are. Pass the
         `bins` of earlier transactions to encode new data alike.
         """
+        from fimcore.transactions.table import from_table
+
         with Run(**limits) as run:
             rows = from_table(run, table, bins, id, columns, fold_case)
             return cls._of(weighted(run, rows, weights))
@@ -288,6 +291,15 @@ class Transactions:
         if chosen.size and not -len(self) <= int(chosen.min()) <= int(chosen.max()) < len(self):
             raise IndexError(f"A position lies outside the {len(self):,} rows.")
         return chosen.astype(np.int64) % max(len(self), 1)
+
+
+def from_anything(run: Run, data: Any, fold_case: bool = False) -> Rows:
+    """Rows from whatever in memory has only one reading."""
+    if type(data) is list:
+        return from_iterable(run, data, fold_case)
+    from fimcore.transactions.containers import from_container
+
+    return from_container(run, data, fold_case)
 
 
 def trusted(rows: Rows) -> Transactions:
