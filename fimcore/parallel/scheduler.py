@@ -23,7 +23,9 @@ SLICE = 30_000_000
 PATIENCE = 150_000
 # A stream's threads stay about this close together, so that little waits for its turn.
 STREAM_HORIZON = 2_000_000
-_NO_HORIZON = 2**62
+# They stay closer still where little work yields many bytes, or the thread ahead would fill the
+# room for waiting pieces and idle. Later branches are larger than estimated, hence this factor.
+_WAITING_MARGIN = 16
 
 
 class Scheduler(Generic[Piece]):
@@ -90,7 +92,7 @@ class Scheduler(Generic[Piece]):
             self._work(miner, task, team)
 
     def _work(self, miner: DepthFirst, task: Task, team: Team) -> None:
-        started = time.thread_time()
+        started, work_before = time.thread_time(), miner.work
         budget = PATIENCE if self._unstarted else SLICE
         rest = miner.run(task, budget, PATIENCE)
         self.task_seconds.append(time.thread_time() - started)
@@ -98,7 +100,7 @@ class Scheduler(Generic[Piece]):
         self._run.poll()
         parts = [] if rest is None else [rest]
         if rest is not None and (self._unstarted or self._idle > len(self._pending)):
-            parts = miner.split(rest, STREAM_HORIZON if self._streaming else _NO_HORIZON)
+            parts = miner.split(rest, self._horizon(miner.work - work_before, harvest))
         with self._lock:
             self._running.remove(task[0])
             if harvest is not None:
@@ -110,6 +112,14 @@ class Scheduler(Generic[Piece]):
             if self._unstarted and len(parts) > 1 and not self._idle:
                 self._unstarted -= 1
                 team.start(lambda: self._help(team))
+
+    def _horizon(self, work: int, harvest: tuple[Piece, int] | None) -> float:
+        """How much work to keep, given what the last stretch of it has yielded."""
+        if not self._streaming:
+            return math.inf
+        if harvest is None or not harvest[1]:
+            return STREAM_HORIZON
+        return min(STREAM_HORIZON, work * self._waiting_limit / harvest[1] / _WAITING_MARGIN)
 
     def _next_task(self, consumer: bool) -> Task | None:
         """The earliest task, once there is one that may start. None when the search is over."""

@@ -44,6 +44,11 @@ cdef class DepthFirst:
         with gil:
             raise NotImplementedError
 
+    @property
+    def work(self):
+        """The units spent so far."""
+        return self.workspace.work
+
     def run(self, task, int64_t budget, int64_t patience):
         """Work on a task, and return what is left of it or None.
 
@@ -69,26 +74,30 @@ cdef class DepthFirst:
         taken = [self.levels[depth].next_branch - 1 for depth in range(self.depth)]
         return (*taken, self.levels[self.depth].next_branch), floor, stop
 
-    def split(self, task, int64_t horizon):
+    def split(self, task, double horizon):
         """Divide what `run` has just returned in two, if it can be.
 
         The cut lies as near the root as leaves the first part about `horizon` units or fewer.
         """
         cdef int floor, stop, depth, first, end, cut
-        cdef int64_t per_branch, work = self.workspace.work
+        cdef double per_branch, work_ahead = 0
         cdef Level* level
         path, floor, stop = task
         parts = [task]
-        for depth in range(floor, self.depth + 1):
+        for depth in range(self.depth, floor - 1, -1):
             level = &self.levels[depth]
             first = path[depth] + 1
             end = stop if depth == floor else level.node.n_branches
-            if first < end:
-                per_branch = 1 + max(level.previous_work, work - level.branch_started)
-                cut = first + min((end - first) // 2, horizon // per_branch)
-                parts = [(path, depth, cut), ((*path[:depth], cut), floor, stop)]
-                if per_branch <= horizon:
-                    break
+            if first >= end:
+                continue
+            per_branch = 1 + max(
+                level.previous_work, self.workspace.work - level.branch_started + work_ahead
+            )
+            cut = first + <int>min((end - first) // 2, (horizon - work_ahead) / per_branch)
+            parts = [(path, depth, cut), ((*path[:depth], cut), floor, stop)]
+            work_ahead += per_branch * (end - first)
+            if work_ahead >= horizon:
+                break
         return parts
 
     def _open_root(self, bint reporting):

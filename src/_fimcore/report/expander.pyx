@@ -31,6 +31,7 @@ from _fimcore.report.reporter cimport MAX_TAIL, Tail
 
 cdef enum:
     CACHED_ENDINGS = 1024
+    PIECE_CHUNK = 16
     GROUP_BITS = 5
     GROUP_PIECES = 32
     MAX_GROUPS = 12
@@ -57,13 +58,15 @@ cdef struct Group:
 
 cdef inline uint8_t* join_pieces(const Group* groups, int n_groups, uint64_t lacking,
                                  uint8_t* out) noexcept nogil:
-    cdef size_t piece, length
+    cdef size_t piece
     cdef int i
     for i in range(n_groups - 1, -1, -1):
         piece = lacking >> (GROUP_BITS * i) & (GROUP_PIECES - 1)
-        length = groups[i].lengths[piece]
-        copy_chunks(out, groups[i].pieces + piece * groups[i].stride, length, LINE_CHUNK)
-        out += length
+        # Copying as much as the longest piece has makes the number of chunks predictable.
+        copy_chunks(
+            out, groups[i].pieces + piece * groups[i].stride, groups[i].lengths[0], PIECE_CHUNK
+        )
+        out += groups[i].lengths[piece]
     return out
 
 
