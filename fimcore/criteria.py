@@ -143,7 +143,7 @@ def largest_tiles(data: Data, k: int, **options: Unpack[FrequentSelection]) -> I
         while len(best) == k and count > lowest and (count - 1) * longest >= best["area"][-1]:
             step = step * _COUNT_STEP if best["area"][-1] == bar else _COUNT_STEP
             count, bar = max(int(count * step), lowest), int(best["area"][-1])
-            lowered = dataclasses.replace(search, min_support=None, min_count=count)
+            lowered = search.at_count(count)
             best = _tiles(run, transactions, lowered, bar).top(k, "area")
         return best
 
@@ -186,7 +186,7 @@ def _by_size(run: Run, data: Transactions, search: Search, needed: NDArray[np.in
         min_size = problem.min_size
         return lambda workspace: SizeJudge(needed, min_size)
 
-    search = dataclasses.replace(search, min_support=None, min_count=min_count, criterion=criterion)
+    search = search.at_count(min_count, criterion=criterion)
     return find_itemsets(data, search, run)
 
 

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias, TypedDict
 
 from fimcore import checks
@@ -92,6 +92,10 @@ class Search:
         if self.min_support is None:
             return self.min_count or 1
         return count_for(self.min_support, n_transactions)
+
+    def at_count(self, min_count: int, **changes: Any) -> Self:
+        """The same search with this threshold."""
+        return replace(self, min_support=None, min_count=min_count, **changes)
 
 
 def split_options(options: Options) -> tuple[Search, Limits]:

@@ -1,7 +1,7 @@
 """A search applied to data: what every miner starts from."""
 
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.data import reduce
-from _fimcore.report.reporter import Judge, Perfect, Sink
+from _fimcore.report.reporter import Judge, Perfect, Reporter, Sink
 from fimcore.errors import InputError
 from fimcore.options import Search
 from fimcore.parallel import map_in_order, split_rows
@@ -21,8 +21,6 @@ from fimcore.transactions import rows as row_arrays
 #: Makes one thread's judge, which takes its memory from that thread's workspace. It may refer to
 #: its problem only weakly, since a cycle would keep the rows in memory after the search.
 MakeJudge: TypeAlias = Callable[[Workspace], Judge]
-#: Proposes a higher threshold for a problem in the making, given its frequent items' counts.
-Raiser: TypeAlias = Callable[["Problem", NDArray[np.int64]], int]
 
 MAX_FREQUENT_ITEMS = 2**24 - 1
 _INT32_MAX = 2**31 - 1
@@ -69,7 +67,6 @@ class Problem:
         search: Search,
         run: Run,
         perfect: Perfect | None = None,
-        raiser: Raiser | None = None,
         part: Part | None = None,
     ) -> None:
         self.data = data
@@ -80,8 +77,6 @@ class Problem:
         default = Perfect.FOLD if self.target == "all" else Perfect.JOIN
         self.perfect = default if perfect is None else perfect
         self.judges: list[MakeJudge] = []
-        #: Another problem to search instead, and what turns its sets into this one's for a sink.
-        self.detour: tuple[Problem, Callable[[Workspace, Sink], Sink]] | None = None
         self.min_size = min(search.min_size, _INT32_MAX)
         self.max_size = min(search.max_size or _INT32_MAX, _INT32_MAX)
 
@@ -95,7 +90,7 @@ class Problem:
             self.total, self.min_count = 0, 1
             by_count = np.zeros(0, np.int64)
         else:
-            by_count = self._frequent_items(included + excluded, raiser)
+            by_count = self._frequent_items(included + excluded)
         counts = self.source.item_counts[by_count]
         is_universal = counts == self.total
         n_universal = 0 if self.perfect == Perfect.BRANCH else int(is_universal.sum())
@@ -121,6 +116,14 @@ class Problem:
         )
         self.universal = np.arange(self.n_items, len(by_count), dtype=np.int32)
         self.included = np.arange(len(by_count), len(self.data_codes), dtype=np.int32)
+
+    def for_miners(self) -> "Problem":
+        """What a miner is given. If that is another problem, `reporter` converts its sets."""
+        return self
+
+    def reporter(self, workspace: Workspace, sink: Sink, judges: Iterable[Judge]) -> Reporter:
+        """One thread's, which asks these judges before the problem's own."""
+        return Reporter(workspace, self, sink, [*judges, *(own(workspace) for own in self.judges)])
 
     def ranks(self) -> NDArray[np.int32]:
         """The rank of each of the data's items, or -1 for one that is not searched."""
@@ -151,13 +154,10 @@ class Problem:
         map_in_order(run, write, list(itertools.pairwise([*cuts, len(data)])))
         return columns
 
-    def _frequent_items(self, barred: list[int], raiser: Raiser | None) -> NDArray[np.int64]:
+    def _frequent_items(self, barred: list[int]) -> NDArray[np.int64]:
         counts = self.source.item_counts
         is_frequent = counts >= self.min_count
         is_frequent[barred] = False
-        if raiser is not None:
-            self.min_count = max(self.min_count, raiser(self, counts[is_frequent]))
-            is_frequent &= counts >= self.min_count
         if self.part is not None and self.target == "all":
             is_frequent &= self.part.sides <= 0
         codes = np.flatnonzero(is_frequent)

@@ -62,7 +62,7 @@ def test_ctrl_c(search):
 )
 def test_a_search_leaves_no_rows_to_the_garbage_collector(search):
     def problems():
-        return sum(type(thing) is Problem for thing in gc.get_objects(generation=0))
+        return sum(Problem in type(thing).__mro__ for thing in gc.get_objects(generation=0))
 
     gc.collect(0)
     gc.disable()

@@ -1,6 +1,5 @@
 """Comparing results with those of random data that has the same row and column sums."""
 
-import dataclasses
 import math
 from collections.abc import Iterator
 from typing import Unpack
@@ -13,7 +12,7 @@ from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.io import Data, as_transactions
 from fimcore.mining import counting, find_itemsets
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining.job import Job
 from fimcore.options import Options, split_options
 from fimcore.parallel import map_in_order
 from fimcore.results import Itemsets
@@ -99,10 +98,8 @@ def beyond_chance(
         lowest, longest = int(sets.counts.min()), int(sets.sizes.max())
         # The most frequent set of a size lies in a closed one, of which there may be far fewer.
         is_bounded = search.kind == "all" or search.max_size is not None
-        search = dataclasses.replace(
-            search,
-            min_support=None,
-            min_count=lowest,
+        search = search.at_count(
+            lowest,
             top_k=None,
             kind="all" if is_bounded else "closed",
             max_size=longest if is_bounded else None,
@@ -110,7 +107,7 @@ def beyond_chance(
         )
         highest = np.full(longest + 1, lowest - 1)
         for random in surrogates.of(run, data):
-            spectrum = counting.tally(Job(problem_for(random, search, run), run))
+            spectrum = counting.tally(Job.of(random, search, run))
             np.maximum.at(highest, np.minimum(spectrum.sizes, longest), spectrum.counts)
     border = np.maximum.accumulate(highest[::-1])[::-1][sets.sizes]
     return sets._with(chance_count=border)[sets.counts > border]

@@ -102,7 +102,7 @@ def _problem(run: Run, data: Transactions, search: Search, min_item_count: int) 
     included, _ = included_and_excluded(data, search)
     if (data.item_counts[included] < min_item_count).any():
         min_item_count = data.n_transactions + 1
-    relaxed = dataclasses.replace(search, min_support=None, min_count=min_item_count, include=None)
+    relaxed = search.at_count(min_item_count, include=None)
     problem = Problem(data, relaxed, run, Perfect.BRANCH)
     if included:
         order = np.argsort(np.isin(problem.data_codes, included), kind="stable")

@@ -2,19 +2,29 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from typing import Any, Unpack
+from typing import Any, Protocol, TypeAlias, Unpack
 
 from fimcore.io import Data, in_memory_or_stored
 from fimcore.miners import table
-from fimcore.mining import collecting, counting
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining import in_memory
 from fimcore.options import Options, Search, split_options
 from fimcore.results import Itemsets, Spectrum
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.on_disk import StoredTransactions
 
+_Batches: TypeAlias = Generator[Any, None, None]
+
 _FEWER_SETS = 'Raise min_support or min_count, or use max_size, top_k or kind="closed"'
+
+
+class _Searcher(Protocol):
+    """A module that searches one kind of transactions. Only `find_itemsets` heeds `top_k`."""
+
+    def find_itemsets(self, data: Any, search: Search, run: Run) -> Itemsets: ...
+    def count(self, data: Any, search: Search, run: Run) -> Spectrum: ...
+    def itemset_batches(self, data: Any, search: Search, run: Run) -> _Batches: ...
+    def text_batches(self, data: Any, search: Search, run: Run) -> _Batches: ...
 
 
 def mine(data: Data, **options: Unpack[Options]) -> Itemsets:
@@ -61,11 +71,7 @@ def count(data: Data, **options: Unpack[Options]) -> Spectrum:
             from fimcore.mining import held
 
             return held.spectrum_of(find_itemsets(transactions, search, run))
-        if isinstance(transactions, StoredTransactions):
-            from fimcore.mining import large
-
-            return large.count(transactions, search, run)
-        return counting.tally(Job(problem_for(transactions, search, run), run))
+        return _searcher_for(transactions).count(transactions, search, run)
 
 
 def stream(data: Data, **options: Unpack[Options]) -> Generator[Itemsets, None, None]:
@@ -84,15 +90,15 @@ def stream_text(data: Data, **options: Unpack[Options]) -> Generator[memoryview,
 
 def find_itemsets(data: Transactions, search: Search, run: Run) -> Itemsets:
     """`mine`, as one step of a larger call."""
-    if isinstance(data, StoredTransactions):
-        from fimcore.mining import large
+    return _searcher_for(data).find_itemsets(data, search, run)
 
-        return large.find_itemsets(data, search, run)
-    if search.top_k is not None:
-        from fimcore.mining import top
 
-        return top.most_frequent(data, search, search.top_k, run)
-    return collecting.collect(Job(problem_for(data, search, run), run))
+def _searcher_for(data: Transactions) -> _Searcher:
+    if not isinstance(data, StoredTransactions):
+        return in_memory
+    from fimcore.mining import large
+
+    return large
 
 
 def _begin(options: Options, ways_out: str) -> tuple[Search, Run]:
@@ -103,25 +109,18 @@ def _begin(options: Options, ways_out: str) -> tuple[Search, Run]:
     return search, run
 
 
-def _stream(data: Data, search: Search, run: Run, as_text: bool) -> Generator[Any, None, None]:
+def _stream(data: Data, search: Search, run: Run, as_text: bool) -> _Batches:
     with run:
         transactions = in_memory_or_stored(data, run)
-        batches: Generator[Any, None, None]
         if search.top_k is not None:
             from fimcore.mining import held
 
             sets = find_itemsets(transactions, search, run)
             yield from held.text_of(sets) if as_text else held.batches_of(sets)
             return
-        if isinstance(transactions, StoredTransactions):
-            from fimcore.mining import large
-
-            stored_batches = large.text_batches if as_text else large.itemset_batches
-            batches = stored_batches(transactions, search, run)
-        else:
-            job = Job(problem_for(transactions, search, run), run)
-            batches = collecting.text_batches(job) if as_text else collecting.itemset_batches(job)
-        with closing(batches):
+        searcher = _searcher_for(transactions)
+        batches_of = searcher.text_batches if as_text else searcher.itemset_batches
+        with closing(batches_of(transactions, search, run)) as batches:
             for batch in batches:
                 with run.paused():
                     yield batch

@@ -44,7 +44,7 @@ class Division:
         self._passes = Passes(run)
         self._room = self._passes.budget.search_cells
         self.min_count = search.threshold(data.n_transactions)
-        at_count = replace(search, min_support=None, min_count=self.min_count)
+        at_count = search.at_count(self.min_count)
         self._parts = Parts(data, at_count, run)
         self.included, excluded = included_and_excluded(data, search)
         is_kept = data.item_counts >= self.min_count

@@ -2,9 +2,6 @@
 
 import weakref
 
-import numpy as np
-from numpy.typing import NDArray
-
 from _fimcore.base.workspace import Workspace
 from _fimcore.report.generators import GeneratorJudge
 from _fimcore.report.reporter import Judge, Perfect
@@ -27,11 +24,3 @@ def generator_judges(problem: Problem, run: Run) -> MakeJudge:
         return GeneratorJudge(workspace, covers, problem.data_codes, len(unsifted), n_trusted)
 
     return make_judge
-
-
-def trusted_items(problem: Problem) -> NDArray[np.bool_]:
-    """For each label of a part's data, whether its judge takes the item to be needed."""
-    assert problem.part is not None
-    is_trusted = (problem.part.sides == 0) & (not problem.part.whole_prefix)
-    is_trusted[problem.data_codes[problem.included]] = True
-    return np.asarray(is_trusted)

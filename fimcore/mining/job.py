@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Generator
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.report.depth_first import DepthFirst
-from _fimcore.report.reporter import Judge, Perfect, Reporter, Sink
+from _fimcore.report.reporter import Judge, Perfect, Sink
 from fimcore.miners import table
 from fimcore.miners.plan import Algorithm
 from fimcore.options import Search
 from fimcore.parallel.scheduler import Scheduler
-from fimcore.problem import Part, Problem, Raiser
+from fimcore.problem import Part, Problem
 from fimcore.results import Origin
 from fimcore.run import Run
 from fimcore.transactions import Transactions
@@ -19,50 +19,46 @@ from fimcore.transactions import Transactions
 Piece = TypeVar("Piece")
 AnySink = TypeVar("AnySink", bound=Sink)
 
-_PERFECT_BY_KIND = {
-    "generators": Perfect.DROP,
-    "nonderivable": Perfect.BRANCH,
-    "closed-nonderivable": Perfect.BRANCH,
-}
+_PERFECT_BY_KIND = {"generators": Perfect.DROP, "nonderivable": Perfect.BRANCH}
 
 
-def problem_for(
-    data: Transactions,
-    search: Search,
-    run: Run,
-    raiser: Raiser | None = None,
-    part: Part | None = None,
-) -> Problem:
+def _problem_for(data: Transactions, search: Search, run: Run, part: Part | None) -> Problem:
     """The problem, with the judges that its kind needs."""
-    with run.phase("preparing"):
-        perfect = _PERFECT_BY_KIND.get(search.kind)
-        if search.criterion is not None and search.kind == "all":
-            perfect = Perfect.BRANCH
-        problem = Problem(data, search, run, perfect, raiser, part)
-        if search.criterion is not None:
-            problem.judges.append(search.criterion(problem, run))
-        if search.kind == "generators":
-            from fimcore.mining.generators import generator_judges
+    if search.kind == "closed-nonderivable":
+        from fimcore.mining.nonderivable import Closures
 
-            problem.judges.append(generator_judges(problem, run))
-        elif search.kind.endswith("nonderivable"):
-            from fimcore.mining.nonderivable import keep_nonderivable
+        return Closures(data, search, run)
+    perfect = _PERFECT_BY_KIND.get(search.kind)
+    if search.criterion is not None and search.kind == "all":
+        perfect = Perfect.BRANCH
+    problem = Problem(data, search, run, perfect, part)
+    if search.criterion is not None:
+        problem.judges.append(search.criterion(problem, run))
+    if search.kind == "generators":
+        from fimcore.mining.generators import generator_judges
 
-            keep_nonderivable(problem, run)
-        return problem
+        problem.judges.append(generator_judges(problem, run))
+    elif search.kind == "nonderivable":
+        from fimcore.mining.nonderivable import nonderivable_judges
+
+        problem.judges.append(nonderivable_judges(problem, run))
+    return problem
 
 
 class Job:
-    def __init__(self, problem: Problem, run: Run, algorithm: Algorithm | None = None) -> None:
-        algorithm = algorithm or table.find(problem.search.algorithm, problem.search.kind)
+    def __init__(self, problem: Problem, run: Run, algorithm: Algorithm) -> None:
         self.problem = problem
         self.run = run
-        self._searched = problem.detour[0] if problem.detour else problem
-        self._wrap_sink = problem.detour[1] if problem.detour else None
         self.threads = run.threads
         with run.phase("preparing"):
-            self._plan = algorithm.prepare(self._searched, run)
+            self._plan = algorithm.prepare(problem.for_miners(), run)
         self._stats: dict[str, Any] = {"algorithm": algorithm.name, **self._plan.stats}
+
+    @classmethod
+    def of(cls, data: Transactions, search: Search, run: Run, part: Part | None = None) -> Self:
+        with run.phase("preparing"):
+            problem = _problem_for(data, search, run, part)
+        return cls(problem, run, table.find(search.algorithm, search.kind))
 
     def search(
         self,
@@ -74,20 +70,16 @@ class Job:
         judge_for: Callable[[AnySink], Judge] | None = None,
     ) -> Generator[Piece, None, None]:
         """Search with a sink for each thread, and yield in order what `harvest` takes from them."""
-        run, problem, plan, wrap = self.run, self._searched, self._plan, self._wrap_sink
+        run, problem, plan = self.run, self.problem, self._plan
         del self._plan  # a job searches once, and its result needs the memory afterwards
 
         def make_miner() -> DepthFirst:
-            workspace = Workspace(run)
-            judges = [make_judge(workspace) for make_judge in problem.judges]
             sink = make_sink()
-            if judge_for is not None:
-                judges.insert(0, judge_for(sink))
-            front = sink if wrap is None else wrap(workspace, sink)
-            return plan.make_miner(Reporter(workspace, problem, front, judges))
+            judges = [] if judge_for is None else [judge_for(sink)]
+            return plan.make_miner(problem.reporter(Workspace(run), sink, judges))
 
         def harvest_of(miner: Any) -> tuple[Piece, int] | None:
-            return harvest(miner.reporter.sink if wrap is None else miner.reporter.sink.open())
+            return harvest(miner.reporter.sink.open())
 
         threads = self.threads if plan.parallel else 1
         scheduler = Scheduler(run, make_miner, harvest_of, threads, waiting_bytes)

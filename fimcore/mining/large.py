@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 from fimcore.labels import index_of
 from fimcore.mining import collecting, counting, held, top
 from fimcore.mining.dividing import Division
-from fimcore.mining.generators import trusted_items
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining.job import Job
+from fimcore.mining.trusted import are_generators, trusted_items
 from fimcore.options import Search
 from fimcore.problem import included_and_excluded
 from fimcore.results import Itemsets, Origin, Spectrum
-from fimcore.results.columns import BYTES_PER_SET, ItemColumn, code_type
-from fimcore.results.reshaping import stacked, without
+from fimcore.results.columns import BYTES_PER_SET, code_type
+from fimcore.results.reshaping import stacked
 from fimcore.run import Run
 from fimcore.transactions import Rows
-from fimcore.transactions.covers import count_coded
 from fimcore.transactions.on_disk import StoredTransactions
 from fimcore.transactions.row_file import Budget, RowFile
 from fimcore.transactions.rows import copied
@@ -98,19 +97,24 @@ def text_batches(
 
 
 def _most_frequent(data: StoredTransactions, search: Search, k: int, run: Run) -> Itemsets:
-    floor = threshold = search.threshold(data.n_transactions)
-    # A set that is maximal at a higher threshold need not be so at the one that was asked for.
-    if search.kind != "maximal" and (batches := data.batches(run)):
+    def best_at(raised: Search) -> Itemsets:
+        with _Search(data, raised, run) as large:
+            return large.best(k)
+
+    return top.first_with_k(data, search, k, _guesses(data, search, k, run), best_at)
+
+
+def _guesses(data: StoredTransactions, search: Search, k: int, run: Run) -> Iterator[int]:
+    """Falling counts that k sets are likely to reach, going by one batch of the rows."""
+    if batches := data.batches(run):
         sample = batches[len(batches) // 2]()
-        found = top.most_frequent(sample, replace(search, min_support=None, min_count=1), k, run)
-        share = (found.min_count if len(found) == k else 1) / max(len(sample), 1)
-        threshold = max(int(_SHARE_OF_SAMPLED_COUNT * share * data.n_transactions), floor)
-    while True:
-        with _Search(data, replace(search, min_support=None, min_count=threshold), run) as large:
-            best = large.best(k)
-        if len(best) == k or threshold == floor:
-            return best
-        threshold = max(threshold // _THRESHOLD_STEP, floor)
+        found = top.most_frequent(sample, search.at_count(1), k, run)
+        share = (found.min_count if len(found) == k else 1) / max(sample.n_transactions, 1)
+        del sample, found
+        guess = int(_SHARE_OF_SAMPLED_COUNT * share * data.n_transactions)
+        while guess:
+            yield guess
+            guess //= _THRESHOLD_STEP
 
 
 class _Search(ExitStack):
@@ -128,7 +132,7 @@ class _Search(ExitStack):
     def whole_job(self) -> Job | None:
         """The one search, if the reduced rows fit in memory."""
         data, run = self._division.reduced, self._run
-        return None if data is None else Job(problem_for(data, self._search, run), run)
+        return None if data is None else Job.of(data, self._search, run)
 
     def of_the_data(self, result: Result) -> Result:
         result.origin = replace(result.origin, data=self._data)
@@ -163,7 +167,8 @@ class _Search(ExitStack):
         for group in _in_groups(found, lambda part: _cells(part[0]), self.batch_cells):
             sets = _joined([sets for sets, _ in group], self.labels, origin)
             if self._search.kind == "generators":
-                sets = sets[self._are_generators(sets, np.concatenate([m for _, m in group]))]
+                trusted, item_of = np.concatenate([m for _, m in group]), self._division.codes
+                sets = sets[are_generators(self._run, self._data, item_of, sets._items, trusted)]
             if len(sets):
                 yield sets
 
@@ -181,10 +186,7 @@ class _Search(ExitStack):
             self._run.require(16 * (_cells(best) + _cells(sets)))
             best = _joined([best, sets], self.labels, sets.origin).top(k)
         best.origin = self.origin(len(best))
-        if len(best) == k:
-            lowest = best.min_count if self._search.kind == "maximal" else int(best.counts[-1])
-            best.origin = replace(best.origin, complete=False, min_count=lowest)
-        return best
+        return top.cut_off_at(k, best)
 
     def origin(self, n_found: int) -> Origin:
         stats = {"algorithm": self._search.algorithm, "parts": self._n_parts}
@@ -203,33 +205,6 @@ class _Search(ExitStack):
         codes = np.fromiter(map(self._index.__getitem__, sets.labels), code_type(len(self.labels)))
         column, origin = sets._items, replace(sets.origin, data=None)
         return Itemsets(codes[column.codes], column.offsets, sets.counts, self.labels, origin)
-
-    def _are_generators(self, sets: Itemsets, trusted: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Whether, for each of its items that is marked as `trusted`, some row holds all of a set
-        but that item. Most such rows are in the first batch, so later ones are asked about few."""
-        run, data = self._run, self._data
-        are_generators = np.ones(len(sets), bool)
-        places = np.flatnonzero(trusted)
-        rows = sets._items.offsets.searchsorted(places, "right") - 1
-        items = sets._items.codes[places].astype(np.int64)
-        item_of = self._division.codes.astype(np.int32)
-        with run.phase("checking generators"):
-            for read in data.batches(run):
-                if not len(rows):
-                    break
-                both = _with_and_without(sets._items[rows], items)
-                counts = count_coded(run, read(), both.codes, both.offsets, item_of)
-                in_doubt = counts[0::2] == counts[1::2]
-                rows, items = rows[in_doubt], items[in_doubt]
-        are_generators[rows] = False
-        return are_generators
-
-
-def _with_and_without(sets: ItemColumn, items: NDArray[np.int64]) -> ItemColumn:
-    """Each set without its one of `items`, followed by the whole set."""
-    twice = sets[np.arange(len(sets)).repeat(2)]
-    dropped = np.column_stack([items, np.full(len(items), -1)]).ravel()
-    return without(twice, twice.codes == dropped.repeat(twice.sizes))
 
 
 def _cells(sets: Itemsets) -> int:

@@ -1,37 +1,46 @@
 """What makes any miner find non-derivable sets, or their closures."""
 
 import dataclasses
-import weakref
+from collections.abc import Iterable
 
 import numpy as np
 
+from _fimcore.base.workspace import Workspace
 from _fimcore.report.nonderivable import Closer, NonderivableJudge
-from _fimcore.report.reporter import Perfect
-from fimcore.problem import Problem
+from _fimcore.report.reporter import Judge, Perfect, Reporter, Sink
+from fimcore.options import Search
+from fimcore.problem import MakeJudge, Problem
 from fimcore.run import Run
-from fimcore.transactions.covers import covers_of
+from fimcore.transactions import Transactions
+from fimcore.transactions.covers import covers_of_codes
 
 
-def keep_nonderivable(problem: Problem, run: Run) -> None:
-    """Give the problem, which branches on perfect extensions, what its kind needs."""
-    data = problem.data
-    wanted = np.zeros(len(data.labels), bool)
-    wanted[problem.data_codes] = True
-    covers = covers_of(run, data, wanted)
-    searched, closing = problem, problem.search.kind == "closed-nonderivable"
-    if closing:
+def nonderivable_judges(problem: Problem, run: Run) -> MakeJudge:
+    """For a problem that branches on perfect extensions."""
+    codes = problem.data_codes
+    covers = covers_of_codes(run, problem.data, codes)
+    return lambda workspace: NonderivableJudge(workspace, covers, codes, False)
+
+
+class Closures(Problem):
+    """The closed non-derivable sets. Miners look for non-derivable generators instead."""
+
+    def __init__(self, data: Transactions, search: Search, run: Run) -> None:
+        super().__init__(data, search, run, Perfect.BRANCH)
+        self._covers = covers = covers_of_codes(run, data, self.data_codes)
         # A closure may reach a size, or hold an included item, where its generator does not.
-        others = np.flatnonzero(~wanted & (data.item_counts >= problem.min_count)).tolist()
-        search = dataclasses.replace(
-            problem.search,
-            min_support=None,
-            min_count=max(problem.min_count, problem.search.threshold(data.n_transactions)),
-            min_size=1,
-            include=None,
-            exclude=[data.labels[code] for code in others],
+        min_count = search.threshold(data.n_transactions)
+        others = np.setdiff1d(np.flatnonzero(data.item_counts >= min_count), self.data_codes)
+        relaxed = dataclasses.replace(
+            search, min_size=1, include=None, exclude=[data.labels[code] for code in others]
         )
-        searched = Problem(data, search, run, Perfect.BRANCH)
-        asked = weakref.proxy(problem)
-        problem.detour = searched, lambda space, sink: Closer(space, covers, asked, searched, sink)
-    codes = searched.data_codes
-    searched.judges.append(lambda space: NonderivableJudge(space, covers, codes, closing))
+        self._generators = Problem(data, relaxed, run, Perfect.BRANCH)
+        codes = self._generators.data_codes
+        self._generators.judges.append(lambda space: NonderivableJudge(space, covers, codes, True))
+
+    def for_miners(self) -> Problem:
+        return self._generators
+
+    def reporter(self, workspace: Workspace, sink: Sink, judges: Iterable[Judge]) -> Reporter:
+        closer = Closer(workspace, self._covers, self, self._generators, sink)
+        return self._generators.reporter(workspace, closer, judges)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.data import intake, merging
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining.job import Job
 from fimcore.options import Search
 from fimcore.problem import Part
 from fimcore.run import Run
@@ -112,7 +112,7 @@ class Parts:
         run = self._run
         include = [self._data.labels[item] for item in branch.prefix] or None
         search = replace(self._search, include=include, exclude=None)
-        job = Job(problem_for(data, search, run, part=part), run)
+        job = Job.of(data, search, run, part=part)
         per_thread = _SCRATCH_BYTES_PER_CELL * largest_branch + _BYTES_PER_THREAD
         job.threads = min(max(run.spare_bytes() * 3 // 4 // per_thread, 1), run.threads)
         return job

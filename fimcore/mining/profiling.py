@@ -1,7 +1,6 @@
 """How many itemsets each support gives, found within a few seconds."""
 
 import contextlib
-import dataclasses
 import itertools
 import time
 from typing import Any, Unpack
@@ -11,7 +10,7 @@ from fimcore.errors import InputError, LimitExceeded
 from fimcore.io import Data, as_transactions
 from fimcore.miners import table
 from fimcore.mining import counting
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining.job import Job
 from fimcore.options import Options, Search, count_for, split_options
 from fimcore.results import Origin
 from fimcore.results.columns import BYTES_PER_SET, code_type
@@ -96,9 +95,8 @@ def _measure(
 ) -> tuple[list[tuple[int, int]], bool]:
     """The number and the bytes of the sets found at each of the descending counts, and whether
     those are all."""
-    search = dataclasses.replace(search, min_support=None, min_count=counts[-1])
-    problem = problem_for(data, search, run)
-    job, exact = Job(problem, run), True
+    job, exact = Job.of(data, search.at_count(counts[-1]), run), True
+    problem = job.problem
     tallies: list[Tally] = []
     try:
         counting.search_into(tallies, job)

@@ -22,7 +22,7 @@ from _fimcore.data.deal import deal
 from fimcore.errors import InputError
 from fimcore.labels import index_of
 from fimcore.mining import collecting
-from fimcore.mining.job import Job, problem_for
+from fimcore.mining.job import Job
 from fimcore.options import Search
 from fimcore.problem import Part, included_and_excluded
 from fimcore.results import Itemsets
@@ -63,10 +63,8 @@ class Sharding:
         self.codes = np.flatnonzero(is_ranked[kept])
         self.codes = self.codes[np.argsort(-counts[kept][self.codes], kind="stable")]
         self.counts: NDArray[np.int64] = counts[kept][self.codes]
-        self.search = replace(
-            search,
-            min_support=None,
-            min_count=min_count,
+        self.search = search.at_count(
+            min_count,
             include=[labels[code] for code in included] or None,
             exclude=None,
         )
@@ -134,7 +132,7 @@ class Sharding:
         sides = np.full(len(self.labels), -1, np.int8)
         sides[self.codes[group.start :]] = 0
         sides[self.codes[group.stop :]] = 1
-        return Job(problem_for(rows, self.search, run, part=Part(sides, group.start == 0)), run)
+        return Job.of(rows, self.search, run, part=Part(sides, group.start == 0))
 
     def mine(self, run: Run, rows: Transactions, group: range) -> Itemsets:
         """The sets of one shard, with supports as shares of the whole database."""

@@ -1,267 +1,153 @@
 """The sink that keeps the k best sets, and the judge that prunes what cannot be among them.
 
-The better set has the higher count, then the fewer items, then the earlier codes.
+Most sets that are among the k best when they are found are displaced later. So they wait as they
+came, and only a histogram of their counts is kept up, which gives a count that k sets reach.
+The survivors are ranked at the end, or sooner if they are many, as ties must then be broken.
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport exp, log
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int64_t
+from libc.string cimport memmove
 
 from _fimcore.base.control cimport address_of
-from _fimcore.base.platform cimport load_flag, store_flag
-from _fimcore.base.sorting cimport sort
-from _fimcore.base.types cimport count_t, item_t, offset_t
-from _fimcore.base.workspace cimport Workspace, spend, take
+from _fimcore.base.platform cimport highest_bit, load_flag, store_flag
+from _fimcore.base.types cimport count_t, item_t
+from _fimcore.base.workspace cimport Workspace, spend, take_zeros
+from _fimcore.report.ranking cimport Family, Ranking, may_enter
 from _fimcore.report.reporter cimport Judge, Prefix, Sink
 
 cdef enum:
-    FIRST_ENTRIES = 1 << 10
-    FIRST_CODES = 1 << 14
-    GROWTH = 4  # room that is never touched costs little, and moving the sets much
-    WORK_PER_OFFER = 50
-    # The worse sets are dropped once there is one for this many that are wanted.
-    SETS_PER_SPARE = 4
-    FEW_ENTRIES = 12  # are quickest sorted by insertion
-    ENTRIES_PER_POLL = 1 << 16
-    BISECTIONS = 12  # which find a count to within 0.5%
+    FIRST_WORDS = 1 << 10
+    HEADER_WORDS = 5
+    WORK_PER_FAMILY = 20
+    # A bin holds the counts whose excess over the lowest agrees in this many bits after the first.
+    BIN_BITS = 7
+    N_BINS = (32 - BIN_BITS) << BIN_BITS
+    MOST_DOUBLINGS = 30  # of a family's sets that are counted, so that no sum overflows
 
 
-cdef struct Entry:
-    int64_t merit  # the count in the high half, less the size
-    uint64_t head  # the first few codes, which settle most ties without a look at the rest
-    item_t* codes  # ascending
+cdef inline int bin_of(count_t excess) noexcept nogil:
+    cdef int shift = highest_bit(excess | 1 << BIN_BITS) - BIN_BITS
+    return (shift << BIN_BITS) + (excess >> shift)
 
 
-cdef inline int64_t merit_of(count_t count, int size) noexcept nogil:
-    return (<int64_t>count << 32) - size
+cdef inline count_t start_of_bin(int bin) noexcept nogil:
+    cdef int shift = max((bin >> BIN_BITS) - 1, 0)
+    return (bin - (shift << BIN_BITS)) << shift
 
 
-cdef inline int size_of(const Entry* entry) noexcept nogil:
-    return -entry.merit & 0x7FFFFFFF
-
-
-cdef inline count_t count_of(const Entry* entry) noexcept nogil:
-    return (entry.merit + size_of(entry)) >> 32
-
-
-cdef inline bint is_worse(const Entry* a, const Entry* b) noexcept nogil:
-    cdef int i
-    if (a.merit ^ b.merit) | (a.head ^ b.head):  # without a branch that cannot be predicted
-        return (a.merit < b.merit) | ((a.merit == b.merit) & (a.head > b.head))
-    for i in range(size_of(a)):
-        if a.codes[i] != b.codes[i]:
-            return a.codes[i] > b.codes[i]
-    return False
-
-
-cdef int64_t partition(Workspace workspace, Entry* entries, int64_t n) except -1 nogil:
-    """Put some entry after all better ones and before all worse ones, and return its place."""
-    cdef int64_t i, n_better = 0
-    # A scattered choice, because sets come in runs that rise or fall.
-    cdef Entry* chosen = &entries[((<uint64_t>n * 0x9E3779B97F4A7C15ULL) >> 20) % n]
-    cdef Entry entry, pivot = chosen[0]
-    chosen[0] = entries[n - 1]
-    for i in range(n - 1):
-        entry = entries[i]
-        entries[i] = entries[n_better]
-        entries[n_better] = entry
-        n_better += is_worse(&pivot, &entry)
-        if i % ENTRIES_PER_POLL == 0:
-            spend(workspace, 4 * min(n, ENTRIES_PER_POLL))
-    entries[n - 1] = entries[n_better]
-    entries[n_better] = pivot
-    return n_better
-
-
-cdef int sort_entries(Workspace workspace, Entry* entries, int64_t n) except -1 nogil:
-    """Quicksort, the best first. It recurses into the smaller part only, so never deeply."""
-    cdef int64_t i, place
-    cdef Entry entry
-    while n > FEW_ENTRIES:
-        place = partition(workspace, entries, n)
-        if 2 * place < n:
-            sort_entries(workspace, entries, place)
-            entries, n = entries + place + 1, n - place - 1
-        else:
-            sort_entries(workspace, entries + place + 1, n - place - 1)
-            n = place
-    for i in range(1, n):
-        entry, place = entries[i], i
-        while place and is_worse(&entries[place - 1], &entry):
-            entries[place] = entries[place - 1]
-            place -= 1
-        entries[place] = entry
-    return 0
+cdef inline size_t words_of(const Family* family) noexcept nogil:
+    return HEADER_WORDS + family.size + family.n_optional
 
 
 @cython.final
 cdef class Best(Sink):
-    """Holds the k best sets and some more, in no order. Rank r has the code `code_of[r]`.
-
-    `bar`, which the sinks of a search share, holds a count that k sets are known to reach.
-    """
+    """`bar`, which the sinks of a search share, holds a count that k sets are known to reach.
+    `code_of` is that of `Ranking`."""
 
     cdef Workspace workspace
-    cdef const item_t[::1] code_of
-    cdef int code_bits
-    cdef int* bar
+    cdef Ranking ranking
     cdef int64_t k
-    cdef Entry* entries
-    cdef int64_t n_entries
-    cdef int64_t capacity
-    cdef Entry* last  # the worst of the k best when sets were last dropped, or NULL before
-    cdef item_t* free  # codes of dropped sets stay in the store until it is full
-    cdef item_t* end
-    cdef item_t* scratch
+    cdef count_t min_count
+    cdef int* bar
+    cdef int64_t* bins
+    cdef int lowest_bin
+    #: At least so many sets have been found in the bins from the lowest up.
+    cdef readonly int64_t n_sets
+    cdef item_t* waiting  # families, end to end
+    cdef size_t n_words
+    cdef size_t capacity
+    cdef object waiting_array
     cdef object bar_array
-    cdef object entry_array
-    cdef object store_array
-    cdef object scratch_array
 
-    def __cinit__(self, Workspace workspace not None, int64_t k, code_of, bar):
-        self.workspace, self.k, self.code_of = workspace, k, code_of
-        self.code_bits = int(code_of.max(initial=1)).bit_length()
+    def __cinit__(self, Workspace workspace not None, int64_t k, count_t min_count, code_of, bar):
+        self.workspace, self.k, self.min_count = workspace, k, min_count
+        self.ranking = Ranking(workspace, k, code_of)
         self.bar_array, self.bar = bar, <int*>address_of(bar)
-        self.scratch_array = workspace.control.empty(3 * len(code_of) + 1, np.int32)
-        self.scratch = <item_t*>address_of(self.scratch_array)
-
-    @property
-    def n_sets(self):
-        return min(self.n_entries, self.k)
+        self.bins = <int64_t*>take_zeros(workspace, N_BINS * sizeof(int64_t))
 
     cdef inline bint has_chance(self, count_t count, int size) noexcept nogil:
-        if self.last and merit_of(count, size) < self.last.merit:
-            return False
-        return count >= load_flag(self.bar)
+        return count >= load_flag(self.bar) and may_enter(self.ranking, count, size)
 
     cdef int accept(self, Prefix* prefix, count_t count) except -1 nogil:
-        """Offers the sets from the best down, and so stops after not many more than k."""
-        cdef int i, n_chosen, size = prefix.size, n_optional = prefix.n_optional
-        cdef item_t* fixed = self.scratch
-        cdef item_t* optional = fixed + size
-        cdef int32_t* chosen = optional + n_optional
-        cdef item_t* codes = chosen + n_optional
+        cdef int i, size = prefix.size, n_optional = prefix.n_optional
         cdef int fewest = max(prefix.min_size - size, 0)
+        cdef int most = min(prefix.max_size - size, n_optional)
         if not self.has_chance(count, size + fewest):
             return 0
+        cdef Family family = Family(count, size, n_optional, fewest, most)
+        if self.n_words + words_of(&family) > self.capacity:
+            self.make_room(words_of(&family))
+        cdef item_t* out = self.waiting + self.n_words
+        (<Family*>out)[0] = family
         for i in range(size):
-            fixed[i] = self.code_of[prefix.items[i]]
+            out[HEADER_WORDS + i] = prefix.items[i]
         for i in range(n_optional):
-            optional[i] = self.code_of[prefix.optional[i]]
-        sort(fixed, size)
-        sort(optional, n_optional)
-        for n_chosen in range(fewest, min(prefix.max_size - size, n_optional) + 1):
-            for i in range(n_chosen):
-                chosen[i] = i
-            while True:
-                merge(fixed, size, optional, chosen, n_chosen, codes)
-                if not self.offer(Entry(merit_of(count, size + n_chosen), 0, codes)):
-                    return 0
-                if not next_choice(chosen, n_chosen, n_optional):
-                    break
-        return 0
+            out[HEADER_WORDS + size + i] = prefix.optional[i]
+        self.n_words += words_of(&family)
+        self.tally(bin_of(count - self.min_count), 1 << min(most - fewest, <int>MOST_DOUBLINGS))
+        return spend(self.workspace, WORK_PER_FAMILY)
 
-    cdef int offer(self, Entry entry) except -1 nogil:
-        """Keep a copy of the set, unless k better ones are known to be here."""
-        cdef int i, size = size_of(&entry)
-        spend(self.workspace, WORK_PER_OFFER + size)
-        entry.head = 0
-        for i in range(min(size, 64 // self.code_bits)):
-            entry.head = entry.head << self.code_bits | entry.codes[i]
-        if self.last and is_worse(&entry, self.last):
-            return 0
-        if size >= self.end - self.free or self.n_entries == self.capacity:
-            with gil:
-                self.make_room(size)
-        entry.codes = <item_t*>memcpy(self.free, entry.codes, size * sizeof(item_t))
-        self.free += size
-        self.entries[self.n_entries] = entry
-        self.n_entries += 1
-        if self.n_entries == (self.most_entries() if self.last else self.k):
-            self.drop_worse()
-        return 1
-
-    cdef inline int64_t most_entries(self) noexcept nogil:
-        return self.k + self.k // SETS_PER_SPARE + 1
-
-    cdef int drop_worse(self) except -1 nogil:
-        cdef int64_t place, start = 0, stop = self.n_entries
-        while stop - start > 1:
-            place = start + partition(self.workspace, self.entries + start, stop - start)
-            if place >= self.k - 1:
-                stop = place
-            if place <= self.k - 1:
-                start = place + 1
-        self.n_entries, self.last = self.k, &self.entries[self.k - 1]
+    cdef inline void tally(self, int bin, int64_t n_sets) noexcept nogil:
+        if bin < self.lowest_bin:
+            return
+        self.bins[bin] += n_sets
+        self.n_sets += n_sets
+        while self.n_sets - self.bins[self.lowest_bin] >= self.k:
+            self.n_sets -= self.bins[self.lowest_bin]
+            self.lowest_bin += 1
         # If two threads do this at once the lower count may stay, which is still a true one.
-        if count_of(self.last) > load_flag(self.bar):
-            store_flag(self.bar, count_of(self.last))
+        if self.min_count + start_of_bin(self.lowest_bin) > load_flag(self.bar):
+            store_flag(self.bar, self.min_count + start_of_bin(self.lowest_bin))
+
+    cdef int make_room(self, size_t n_words) except -1 nogil:
+        if self.n_sets > 2 * self.k:
+            self.sift(self.ranking)
+        else:
+            self.sift(None)
+        cdef size_t wanted = 2 * (self.n_words + n_words)
+        if wanted > self.capacity:
+            with gil:
+                array = self.workspace.control.empty(2 * wanted + FIRST_WORDS, np.int32)
+                if self.n_words:
+                    array[:self.n_words] = self.waiting_array[:self.n_words]
+                self.waiting_array, self.capacity = array, len(array)
+                self.waiting = <item_t*>address_of(array)
         return 0
 
-    cdef int make_room(self, int size) except -1:
-        """Move the sets to arrays with room to spare."""
-        cdef int64_t i, length = max(GROWTH * (self.n_codes() + size), FIRST_CODES)
-        cdef int64_t wanted = max(GROWTH * self.n_entries, FIRST_ENTRIES)
-        cdef int64_t capacity = min(wanted, self.most_entries())
-        entry_array = self.workspace.control.empty(capacity * sizeof(Entry) // 8, np.int64)
-        store_array = self.workspace.control.empty(length, np.int32)
-        cdef Entry* entries = <Entry*>address_of(entry_array)
-        cdef item_t* free = <item_t*>address_of(store_array)
-        cdef item_t* end = free + length
-        with nogil:
-            for i in range(self.n_entries):
-                entries[i] = self.entries[i]
-                entries[i].codes = <item_t*>memcpy(
-                    free, entries[i].codes, size_of(&entries[i]) * sizeof(item_t)
-                )
-                free += size_of(&entries[i])
-                spend(self.workspace, WORK_PER_OFFER)
-        if self.last:
-            self.last = &entries[self.k - 1]
-        self.entries, self.capacity, self.free, self.end = entries, capacity, free, end
-        self.entry_array, self.store_array = entry_array, store_array
+    cdef int sift(self, Ranking ranking) except -1 nogil:
+        """Drop the families below the bar. The others go to `ranking`, if there is one."""
+        cdef size_t length, at = 0, n_kept = 0
+        cdef count_t bar = load_flag(self.bar)
+        cdef const Family* family
+        while at < self.n_words:
+            family = <Family*>(self.waiting + at)
+            length = words_of(family)
+            if family.count >= bar and ranking is None:
+                memmove(self.waiting + n_kept, family, length * sizeof(item_t))
+                n_kept += length
+            elif family.count >= bar:
+                ranking.add(family)
+            at += length
+            spend(self.workspace, WORK_PER_FAMILY + length)
+        self.n_words = n_kept
         return 0
 
-    cdef int64_t n_codes(self) noexcept nogil:
-        cdef int64_t i, total = 0
-        for i in range(self.n_entries):
-            total += size_of(&self.entries[i])
-        return total
-
-    def absorb(self, Best other not None):
-        """Add another thread's sets."""
-        cdef int64_t i
-        with nogil:
-            for i in range(other.n_entries):
-                self.offer(other.entries[i])
-
-    def take(self, uint8_t[::1] is_used):
-        """The codes, offsets and counts of the sets, the best first. Their codes are marked."""
-        if self.n_entries > self.k:
-            self.drop_worse()
-        control = self.workspace.control
-        code_array = control.empty(self.n_codes(), np.int32)
-        offset_array = control.empty(self.n_entries + 1, np.int64)
-        count_array = control.empty(self.n_entries, np.int64)
-        cdef item_t* codes = <item_t*>address_of(code_array)
-        cdef offset_t* offsets = <offset_t*>address_of(offset_array)
-        cdef int64_t* counts = <int64_t*>address_of(count_array)
-        cdef int64_t i, j
-        cdef Entry entry
-        offsets[0] = 0
-        with nogil:
-            sort_entries(self.workspace, self.entries, self.n_entries)
-            for i in range(self.n_entries):
-                entry = self.entries[i]
-                offsets[i + 1], counts[i] = offsets[i] + size_of(&entry), count_of(&entry)
-                for j in range(size_of(&entry)):
-                    codes[offsets[i] + j] = entry.codes[j]
-                    is_used[entry.codes[j]] = True
-                spend(self.workspace, WORK_PER_OFFER)
-        return code_array, offset_array, count_array
+    def ranked(self, others):
+        """The ranking of its own sets and those of the other threads' sinks."""
+        cdef Best sink
+        cdef int bin
+        for sink in others:
+            for bin in range(sink.lowest_bin, N_BINS):
+                self.tally(bin, sink.bins[bin])
+            self.ranking.absorb(sink.ranking)
+        for sink in (self, *others):
+            with nogil:
+                sink.sift(self.ranking)
+            sink.waiting_array, sink.capacity = None, 0
+        return self.ranking
 
 
 @cython.final
@@ -275,80 +161,3 @@ cdef class Contender(Judge):
 
     cdef int viable(self, const Prefix* prefix, count_t count) except -1 nogil:
         return self.best.has_chance(count, max(prefix.size, prefix.min_size))
-
-
-cdef inline void merge(
-    const item_t* fixed, int size, const item_t* optional, const int32_t* chosen, int n_chosen,
-    item_t* out,
-) noexcept nogil:
-    cdef int i = 0, j = 0
-    while i + j < size + n_chosen:
-        if j == n_chosen or (i < size and fixed[i] < optional[chosen[j]]):
-            out[i + j] = fixed[i]
-            i += 1
-        else:
-            out[i + j] = optional[chosen[j]]
-            j += 1
-
-
-cdef inline bint next_choice(int32_t* chosen, int n_chosen, int n) noexcept nogil:
-    """Step to the next ascending choice of positions below n, in dictionary order."""
-    cdef int later, i = n_chosen - 1
-    while i >= 0 and chosen[i] == n - n_chosen + i:
-        i -= 1
-    if i < 0:
-        return False
-    chosen[i] += 1
-    for later in range(i + 1, n_chosen):
-        chosen[later] = chosen[later - 1] + 1
-    return True
-
-
-def likely_count(
-    Workspace workspace not None, const count_t[::1] counts, count_t total, int64_t n_sets,
-    int min_size, int max_size,
-):
-    """Roughly the highest count that `n_sets` sets would reach if items were independent, or 0.
-
-    `counts` are the items', in descending order, among `total` transactions.
-    """
-    cdef int i, n = counts.shape[0]
-    cdef double* costs = <double*>take(workspace, (n + 1) * sizeof(double))
-    cdef int* chosen = <int*>take(workspace, (n + 1) * sizeof(int))
-    cdef double middle, low = 0, high = log(max(total, 1))
-    with nogil:
-        # An item costs the logarithm of the factor by which it lowers a count. These are sums.
-        costs[0] = 0
-        for i in range(n):
-            costs[i + 1] = costs[i] + log(<double>total / counts[i])
-        for _ in range(BISECTIONS):
-            middle = (low + high) / 2
-            if affords(workspace, costs, n, middle, n_sets, min_size, max_size, chosen):
-                high = middle
-            else:
-                low = middle
-    return int(total * exp(-high))
-
-
-cdef int affords(
-    Workspace workspace, const double* costs, int n, double budget, int64_t n_sets,
-    int min_size, int max_size, int* chosen,
-) except -1 nogil:
-    """Whether so many sets cost no more than the budget each."""
-    cdef int size = 0, item = 0, needed
-    while n_sets:
-        needed = max(min_size - size, 1)
-        if size < max_size and needed <= n - item and costs[item + needed] - costs[item] <= budget:
-            budget -= costs[item + 1] - costs[item]
-            chosen[size] = item
-            size += 1
-            n_sets -= size >= min_size
-        elif size:
-            size -= 1
-            item = chosen[size]
-            budget += costs[item + 1] - costs[item]
-        else:
-            return False
-        item += 1
-        spend(workspace, 4)
-    return True

@@ -14,6 +14,7 @@ from _fimcore.base.platform cimport highest_bit, lowest_bit
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport count_t, item_t, offset_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
+from _fimcore.report.choices cimport first_choice, next_choice
 from _fimcore.report.lines cimport (
     ENDING_BYTES,
     LINE_CHUNK,
@@ -248,6 +249,7 @@ cdef class Expander:
         return ending
 
     cdef inline int start_masks(self, int n_tail_items) except -1 nogil:
+        """Write the line of all the record's items, and cut it into groups."""
         cdef size_t[MAX_VARIABLE + 1] begins, ends
         cdef uint32_t[MAX_VARIABLE + 1] labels
         cdef uint8_t* full = self.line
@@ -325,6 +327,7 @@ cdef class Expander:
         )
 
     cdef int write_subsets(self) except -1 nogil:
+        """For each tail, every subset of its optional items, until the output is full."""
         # Local copies, or the compiler must assume that every byte written changes them.
         cdef Output output = self.output
         cdef const Tail* tail = self.tails
@@ -366,8 +369,7 @@ cdef class Expander:
             else:
                 self.required[i - n_optional] = self.entries[i] >> 32
         self.n_chosen = n_chosen
-        for i in range(n_chosen):
-            self.chosen[i] = i
+        first_choice(self.chosen, n_chosen)
 
     cdef int write_combinations(self) except -1 nogil:
         cdef int n_required = self.n_entries - self.n_optional, i, j
@@ -387,19 +389,8 @@ cdef class Expander:
             if not put_line(&self.output, self.line, end - self.line + ending.length, self.count):
                 break
             spend(self.workspace, WORK_PER_SET + 2 * (n_required + self.n_chosen))
-            if not self.next_combination():
+            if not next_choice(self.chosen, self.n_chosen, self.n_optional):
                 self.pending = self.n_chosen < most
                 if self.pending:
                     self.start_combinations(self.n_chosen + 1)
         return 0
-
-    cdef inline bint next_combination(self) noexcept nogil:
-        cdef int moved = self.n_chosen - 1, i
-        while moved >= 0 and self.chosen[moved] == self.n_optional - self.n_chosen + moved:
-            moved -= 1
-        if moved < 0:
-            return False
-        self.chosen[moved] += 1
-        for i in range(moved + 1, self.n_chosen):
-            self.chosen[i] = self.chosen[i - 1] + 1
-        return True

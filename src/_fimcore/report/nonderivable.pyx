@@ -117,7 +117,6 @@ cdef class Closer(Sink):
         self.demands[0] = outside(&self.cover)
 
     def open(self):
-        """The sink behind this one, which the caller is about to empty."""
         self.full = False
         return self.sink
 

@@ -13,7 +13,8 @@ class Perfect(IntEnum):
     BRANCH = 3
 
 @disjoint_base
-class Sink: ...
+class Sink:
+    def open(self) -> Sink: ...
 
 @disjoint_base
 class Judge: ...

@@ -21,6 +21,11 @@ cdef class Sink:
     """Receives sets. Each call stands for the prefix with every subset of its optional items
     that gives a wanted size; there is at least one such set."""
 
+    def open(self):
+        """The sink that holds the sets, which the caller is about to empty. That is this one,
+        unless it passes them on."""
+        return self
+
     cdef int accept(self, Prefix* prefix, count_t count) except -1 nogil:
         with gil:
             raise NotImplementedError
