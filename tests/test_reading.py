@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import fimcore
 from fimcore import InputError, LimitExceeded
-from fimcore.io import fimi, text
+from fimcore.io import cells, fimi, text
 from fimcore.io.source import Source
 from fimcore.run import Run
 
@@ -67,18 +67,22 @@ def test_the_fimi_parser_agrees_with_split(
 
 
 @given(
-    st.text("ab é\t\u00a0,,;\n\n\r", max_size=60), st.sampled_from(", \t"), st.sampled_from([3, 99])
+    st.lists(st.sampled_from([*'ab é\t\u00a0,,;\n\n\r"', '"a,"', '""', "long text"]), max_size=40),
+    st.sampled_from(", \t"),
+    st.sampled_from([3, 99]),
 )
-def test_text_without_quotes_is_cut_as_by_the_csv_reader(monkeypatch, content, separator, block):
+def test_text_is_cut_as_by_the_csv_reader(monkeypatch, parts, separator, block):
     monkeypatch.setattr(text, "BLOCK_BYTES", block)
     run = Run()
-    source = text.Text(run, Source(io.StringIO(content), run), "utf-8", 0)
-    cells = source.unquoted_cells(separator, source.blocks())
-    lines = np.split(cells.codes, cells.offsets[1:])[:-1]
-    expected = text.split(io.StringIO(content, newline=None), separator)
-    assert [[cells.texts[code] for code in line] for line in lines] == [
-        list(map(text.tidy, line)) for line in expected
-    ]
+    source = text.Text(run, Source(io.StringIO("".join(parts)), run), "utf-8", 0)
+    found = cells.native_cells(run, source.blocks(), separator)
+    expected = list(cells.split("".join(source.blocks()).splitlines(keepends=True), separator))
+    assert (found is None) == any("\n" in cell for line in expected for cell in line)
+    if found is not None:
+        lines = np.split(found.codes, found.offsets[1:])[:-1]
+        assert [[found.texts[code] for code in line] for line in lines] == [
+            list(map(text.tidy, line)) for line in expected
+        ]
 
 
 def test_many_sparse_ids_take_little_memory(read):

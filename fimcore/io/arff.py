@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 
 from _fimcore.data.intake import BasketEncoder
 from fimcore.io import values
-from fimcore.io.delimited import columns_of, without_rows
+from fimcore.io.cells import Irregular, cell_batches, split_blocks
+from fimcore.io.delimited import columns_of, even_columns, without_rows
 from fimcore.io.options import ReadOptions
 from fimcore.io.text import Text
 from fimcore.transactions.frames import Coded, Frame, recoded
@@ -15,13 +18,6 @@ from fimcore.transactions.frames import Coded, Frame, recoded
 _NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{},]+"""
 _ATTRIBUTE = rf"(?i)@attribute\s+({_NAME})\s*(\S.*)"
 _NUMERIC = ("numeric", "real", "integer")
-
-
-def is_arff(text: Text) -> bool:
-    with text.open() as file:
-        lines = (line.strip() for line in file)
-        first = next((line for line in lines if line and not line.startswith("%")), "")
-    return first.lower().startswith("@relation")
 
 
 def read_arff(text: Text, options: ReadOptions) -> Frame:
@@ -32,14 +28,14 @@ def read_arff(text: Text, options: ReadOptions) -> Frame:
         n_rows, texts = _dense(text, len(names))
 
     def column(position: int) -> Coded:
-        column = values.without(texts(position), ["?", *(options.missing or ())])
+        column = values.without(text.run, texts(position), ["?", *(options.missing or ())])
         if options.layout == "long":
-            return values.as_labels(column)
+            return values.as_labels(text.run, column)
         if types[position].lower().startswith(_NUMERIC):
             return values.as_numbers(text, column, names[position], ".")
         return column
 
-    return Frame(names, n_rows, column)
+    return Frame(names, n_rows, column, is_coded=True)
 
 
 def _read_header(text: Text) -> tuple[list[Hashable], list[str]]:
@@ -65,26 +61,45 @@ def _unquoted(word: str) -> str:
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if word.startswith(("'", '"')) else word
 
 
-def _data_lines(text: Text) -> Iterator[str]:
+def _data_blocks(text: Text) -> Iterator[str]:
     """Remarks become blank lines, so that lines keep their numbers."""
     for block in text.blocks():
-        yield from re.sub(r"(?m)^[ \t]*%.*", "", block).split("\n")[:-1]
+        yield re.sub(r"(?m)^[ \t]*%.*", "", block) if "%" in block else block
+
+
+def _data_lines(text: Text) -> Iterator[str]:
+    for block in _data_blocks(text):
+        yield from block.split("\n")[:-1]
+
+
+def _without_escapes(block: str) -> str:
+    if "\\" in block:
+        raise Irregular
+    return block
 
 
 def _dense(text: Text, width: int) -> tuple[int, Callable[[int], Coded]]:
+    columns = _dense_columns(text, width)
+    blank = np.logical_and.reduce([column.codes < 0 for column in columns])
+    if blank.any():
+        columns = [without_rows(column, blank) for column in columns]
+    return len(columns[0].codes), columns.__getitem__
+
+
+def _dense_columns(text: Text, width: int) -> list[Coded]:
     sample = "".join(line for line in text.sample if not line.startswith("%"))
     quote = '"' if re.search(r'(?m)(^|,)\s*"', sample) else "'"
-    separator = "," if "," in sample or width == 1 else " "
-    cells = text.cells(separator, _data_lines(text), quotechar=quote, escapechar="\\")
-    columns, _ = columns_of(text, cells, width, list(range(width)))
-    blank = np.logical_and.reduce([column.codes < 0 for column in columns])
-    return int((~blank).sum()), lambda position: without_rows(columns[position], blank)
+    separator, wanted = "," if "," in sample or width == 1 else " ", list(range(width))
+    with suppress(Irregular):
+        groups = split_blocks(text.run, map(_without_escapes, _data_blocks(text)), separator, quote)
+        return even_columns(text.run, groups, width, wanted)
+    lines = _data_lines(text)
+    (cells,) = cell_batches(text, separator, None, lines, quotechar=quote, escapechar="\\")
+    return columns_of(text, cells, width, wanted)[0]
 
 
 def _sparse(text: Text, types: list[str]) -> tuple[int, Callable[[int], Coded]]:
     """Lines such as `{0 x, 3 y}`. An attribute that is left out has its first value, or 0."""
-    import pyarrow as pa
-
     lines = filter(None, map(str.strip, _data_lines(text)))
     entries = map(re.compile(rf"[^\s{{}},]+\s+(?:{_NAME})|[^\s{{}},]+").findall, lines)
     offsets, codes, distinct = BasketEncoder(text.run).encode(entries, list)
@@ -111,6 +126,6 @@ def _sparse(text: Text, types: list[str]) -> tuple[int, Callable[[int], Coded]]:
         column[row_of[own]] = places
         if len(own) < n_rows:
             texts.append(_unquoted(first[1]) if first else "0")
-        return recoded(column, pa.array(texts, pa.string()))
+        return recoded(text.run, column, pa.array(texts, pa.string()))
 
     return n_rows, column

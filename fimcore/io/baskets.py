@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fimcore.io.cells import Cells, cell_batches, native_cells, split
 from fimcore.io.margins import question_columns, question_first_lines
 from fimcore.io.options import ReadOptions
-from fimcore.io.text import SEPARATORS, Cells, Text, split, tidy, typed
+from fimcore.io.text import SEPARATORS, Text, tidy, typed
 from fimcore.transactions.notes import note
 from fimcore.transactions.rows import Rows, clean, warn_of_case
 
@@ -59,7 +60,7 @@ def basket_batches(text: Text, options: ReadOptions, size: int | None) -> Iterat
     separator = options.sep or text.declared_separator or _separator(text)
     heading = _heading_lines(text, separator, options)
     text.skip(heading)
-    for cells in text.cell_batches(separator, size):
+    for cells in cell_batches(text, separator, size):
         has_text = _lines_with_text(cells)
         rows, is_basket = _batch(cells, cells.texts, has_text, options)
         if not cells.lines_before:
@@ -174,8 +175,8 @@ def _spmf_batches(text: Text, options: ReadOptions, size: int | None) -> Iterato
         for block in text.blocks():
             names.update(re.findall(_SPMF_NAME, block))
     lines = (line for block in text.blocks() for line in baskets(block).split("\n")[:-1])
-    whole = text.unquoted_cells(" ", map(baskets, text.blocks())) if size is None else None
-    for cells in [whole] if whole else text.cell_batches(" ", size, lines):
+    whole = native_cells(text.run, map(baskets, text.blocks()), " ") if size is None else None
+    for cells in [whole] if whole else cell_batches(text, " ", size, lines):
         for cell in cells.texts:
             if cell and not cell.isdigit():
                 cause = "is no item of an SPMF transaction file, which holds whole numbers."

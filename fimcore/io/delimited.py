@@ -1,123 +1,109 @@
 """The columns of a CSV or similar file, as text."""
 
-import itertools
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from _fimcore.text.vocabulary import Vocabulary
+from fimcore.io.cells import Block, Cells, Irregular, cell_batches, split_blocks
 from fimcore.io.shape import Shape
-from fimcore.io.text import Cells, Text, tidy
+from fimcore.io.text import Text, tidy
 from fimcore.parallel import map_in_order
-from fimcore.transactions.frames import Coded, encode, look_up, recoded
+from fimcore.run import Run
+from fimcore.transactions import arrow
+from fimcore.transactions.frames import Coded, encode, recoded
 from fimcore.transactions.notes import note
-from fimcore.transactions.rows import uses_of
+from fimcore.transactions.rows import concatenated, look_up, uses_of
 
-# Enough for each thread to make up for starting it.
-_BLOCKS_PER_THREAD = 4
-
+# With shorter columns than this, threads would mostly wait for the interpreter's lock.
+_MIN_LINES_FOR_THREADS = 4096
 
 #: Gives columns, and notes on them.
 ColumnReader: TypeAlias = Callable[[], tuple[list[Coded], tuple[str, ...]]]
 
 
-class _Irregular(Exception):
-    """Arrow's reader cannot take this text, or would misread it."""
-
-
 def read_columns(
     text: Text, shape: Shape, wanted: list[int]
 ) -> tuple[list[Coded], tuple[str, ...]]:
-    """The `wanted` columns without padding, in which a blank line is a row of missing values.
-
-    Arrow reads regular text. Python's reader, at a third of the speed, takes lines of different
-    widths, padded quotes and cells of several lines, and can say where a fault is.
-    """
+    """The `wanted` columns without padding, in which a blank line is a row of missing values."""
     text.skip(shape.preamble)
-    tables, held = [], 0
-    try:
-        for table in _arrow_tables(text, shape, wanted, _BLOCKS_PER_THREAD * text.run.threads):
-            tables.append(table)
-            text.run.require(held := held + table.nbytes)
-    except _Irregular:
-        return columns_of(text, text.cells(shape.separator), len(shape.names), wanted)
-    return map_in_order(text.run, partial(_column, text, tables), range(len(wanted))), ()
+    with suppress(Irregular):
+        groups = split_blocks(text.run, text.blocks(), shape.separator)
+        return even_columns(text.run, groups, len(shape.names), wanted), ()
+    (cells,) = cell_batches(text, shape.separator, None)
+    return columns_of(text, cells, len(shape.names), wanted)
 
 
 def column_batches(text: Text, shape: Shape, wanted: list[int]) -> Iterator[ColumnReader]:
-    """As `read_columns`, block by block. Python's reader takes over where Arrow's gives up."""
+    """As `read_columns`, block by block. Python's reader takes over where the text is irregular."""
 
-    def columns(table: Any) -> tuple[list[Coded], tuple[str, ...]]:
-        return [_column(text, [table], place) for place in range(len(wanted))], ()
+    def columns(group: list[Block]) -> tuple[list[Coded], tuple[str, ...]]:
+        return even_columns(text.run, [group], len(shape.names), wanted), ()
 
     text.skip(shape.preamble)
     n_lines = 0
     try:
-        for table in _arrow_tables(text, shape, wanted, 1):
-            n_lines += len(table)
-            yield partial(columns, table)
-    except _Irregular:
+        for block in text.blocks():
+            (group,) = split_blocks(text.run, [block], shape.separator)
+            n_lines += len(_filled_lines(group, len(shape.names)))
+            yield partial(columns, group)
+    except Irregular:
         text.skip(n_lines)
-        for cells in text.cell_batches(shape.separator, text.block_size // 2):
+        for cells in cell_batches(text, shape.separator, text.block_size // 2):
             yield partial(columns_of, text, cells, len(shape.names), wanted)
 
 
-def _column(text: Text, tables: list[Any], place: int) -> Coded:
-    import pyarrow as pa
+def even_columns(
+    run: Run, groups: Iterable[list[Block]], width: int, wanted: list[int]
+) -> list[Coded]:
+    """Of lines that are empty or have `width` cells. Any other is `Irregular`."""
+    vocabularies = [Vocabulary(run) for _ in wanted]
 
-    chunks = [chunk for table in tables for chunk in table.column(place).chunks]
-    raw = encode(text.run, pa.chunked_array(chunks, pa.string()), place)
-    return _trimmed(raw.codes, raw.values)
+    def number(group: list[Block], codes: NDArray[np.int32], places: NDArray[np.intp]) -> None:
+        """Block by block, which stays in the cache for all of its columns."""
+        done = 0
+        for data, bounds, _ in group:
+            starts, stops = bounds[:-1].reshape(-1, width), bounds[1:].reshape(-1, width)
+            for place in places.tolist():
+                position, own = wanted[place], codes[place, done : done + len(starts)]
+                vocabularies[place].add(data, starts[:, position], stops[:, position], own)
+            done += len(starts)
+
+    parts = []
+    for group in groups:
+        filled = _filled_lines(group, width)
+        parts.append(run.empty((len(wanted), len(filled)), np.int32))
+        n_tasks = run.threads if len(group[0].widths) >= _MIN_LINES_FOR_THREADS else 1
+        tasks = np.array_split(np.arange(len(wanted)), min(n_tasks, len(wanted)))
+        map_in_order(run, partial(number, group, parts[-1]), tasks)
+        for codes in () if filled.all() else parts[-1]:
+            arrow.spread(codes, filled)
+    columns = []
+    while vocabularies:
+        codes = concatenated(run, [part[len(columns)] for part in parts], np.int32)
+        texts = arrow.values_in(vocabularies.pop(0), pa.string())
+        tidied = arrow.mapped(run, _tidied, texts)
+        columns.append(Coded(codes, texts) if tidied == texts else recoded(run, codes, tidied))
+    return columns
 
 
-def _arrow_tables(text: Text, shape: Shape, wanted: list[int], at_once: int) -> Iterator[Any]:
-    """One Arrow table of the wanted columns for each block of text, of which so many are parsed
-    at once."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    separator = shape.separator
-    if separator == " " or not separator.isascii():
-        raise _Irregular
-    names = list(map(str, range(len(shape.names))))
-    padded_quote = rf'"(?:(?<=[{re.escape(separator)}\n ] ")|(?<=^ "))'
-    parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
-    conversion = csv.ConvertOptions(
-        column_types=dict.fromkeys(names, pa.string()),
-        include_columns=[names[position] for position in wanted],
-        check_utf8=False,
-    )
-
-    def parse(block: str) -> Any:
-        """None for irregular text, since an error in a thread would stop the whole run."""
-        if ' "' in block and re.search(padded_quote, block):
-            return None
-        # A quote that stays open swallows the line added here, and so changes the count.
-        data = block.encode() + b"\n"
-        reading = csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1)
-        try:
-            table = csv.read_csv(pa.BufferReader(data), reading, parsing, conversion)
-        except pa.ArrowInvalid:
-            return None
-        n_lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        return table.slice(0, n_lines - 1) if len(table) == n_lines else None
-
-    blocks = text.blocks()
-    while group := list(itertools.islice(blocks, at_once)):
-        for table in map_in_order(text.run, parse, group):
-            if table is None:
-                raise _Irregular
-            yield table
+def _filled_lines(group: list[Block], width: int) -> NDArray[np.bool_]:
+    widths = np.concatenate([block.widths for block in group])
+    filled: NDArray[np.bool_] = widths == width
+    if np.count_nonzero(filled) != np.count_nonzero(widths):
+        raise Irregular
+    return filled
 
 
 def columns_of(
     text: Text, cells: Cells, width: int, wanted: list[int]
 ) -> tuple[list[Coded], tuple[str, ...]]:
-    import pyarrow as pa
-
     starts, widths = cells.offsets[:-1], np.diff(cells.offsets)
     filled = np.fromiter(map(bool, cells.texts), bool, len(cells.texts))[cells.codes]
     filled_before = np.concatenate([[0], filled.cumsum()])
@@ -133,26 +119,25 @@ def columns_of(
             "columns. Quote values that hold the separator, and check sep= and skip_rows=.",
             text.skipped + cells.lines_before + row + int(breaks.sum()) + 1,
         )
-    texts = pa.array(cells.texts, pa.string())
+    texts = pa.array([cell or None for cell in cells.texts], pa.string())
     columns = []
     for position in wanted:
         text.run.poll()
         codes = cells.codes.take(starts + position, mode="clip") if len(cells.codes) else starts
         used = encode(text.run, pa.array(codes, mask=widths <= position), position)
-        columns.append(_trimmed(used.codes, texts.take(used.values)))
+        columns.append(recoded(text.run, used.codes, texts.take(used.values)))
     return columns, note(int(short.sum()), "short line{s} filled up with missing values")
 
 
-def _trimmed(codes: NDArray[np.int32], texts: Any) -> Coded:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
+def _tidied(texts: Any) -> Any:
+    """As `tidy`, with a null for what is empty."""
     texts = pc.utf8_trim_whitespace(texts)
     foreign = pc.invert(pc.string_is_ascii(texts))
     if foreign.true_count:
         tidied = pa.array(map(tidy, texts.filter(foreign).to_pylist()), texts.type)
         texts = pc.replace_with_mask(texts, foreign, tidied)
-    return recoded(codes, pc.if_else(pc.equal(texts, ""), None, texts))
+    is_empty = pc.equal(texts, "")
+    return pc.if_else(is_empty, None, texts) if is_empty.true_count else texts
 
 
 def without_rows(column: Coded, dropped: NDArray[np.bool_]) -> Coded:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fimcore.errors import InputError
-from fimcore.io import arff, tables
+from fimcore.io import json_lines
 from fimcore.io.baskets import read_baskets
 from fimcore.io.options import ReadOptions
 from fimcore.io.source import Source
@@ -32,21 +32,31 @@ def naming_the_file(source: Source) -> Iterator[None]:
         raise source.error(str(error)) from None
 
 
+def is_arff(text: Text) -> bool:
+    with text.open() as file:
+        lines = (line.strip() for line in file)
+        first = next((line for line in lines if line and not line.startswith("%")), "")
+    return first.lower().startswith("@relation")
+
+
 def _read(run: Run, source: Source, options: ReadOptions) -> Rows:
+    # The readers of tables are imported late, since baskets in text need no pyarrow.
     if source.is_parquet():
         from fimcore.io.parquet import ParquetTable
 
         return from_frame(run, ParquetTable(source).frame(run), options)
     text = Text(run, source, options.encoding, options.skip_rows or 0)
-    if arff.is_arff(text):
+    if is_arff(text):
+        from fimcore.io.arff import read_arff
+
         if options.layout == "baskets":  # ARFF says itself that it is a table
             options.layout = "table"
-        return from_frame(run, arff.read_arff(text, options), options)
-    first = tables.first_json_value(text)
+        return from_frame(run, read_arff(text, options), options)
+    first = json_lines.first_json_value(text)
     if isinstance(first, dict):
-        return from_frame(run, tables.read_json_objects(text), options)
+        return from_frame(run, json_lines.read_json_objects(text), options)
     if isinstance(first, list):
-        lists = tables.json_lists(text, options.keep_empty)
+        lists = json_lines.json_lists(text, options.keep_empty)
         if options.layout == "baskets":
             return warn_of_case(baskets.from_iterable(run, lists, options.fold_case))
         return from_frame(run, as_frame(list(lists)), options)
@@ -54,7 +64,9 @@ def _read(run: Run, source: Source, options: ReadOptions) -> Rows:
         if options.item is not None:
             raise InputError('item= goes with layout="long", or names a column of lists.')
         return read_baskets(text, options)
-    frame, notes = tables.read_delimited(text, options)
+    from fimcore.io.tables import read_delimited
+
+    frame, notes = read_delimited(text, options)
     rows = from_frame(run, frame, options)
     rows.notes = notes + rows.notes
     return rows

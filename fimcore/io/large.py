@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fimcore.io import arff, tables
+from fimcore.io import json_lines
 from fimcore.io.baskets import basket_batches
 from fimcore.io.fimi import parse_block
-from fimcore.io.formats import from_frame, naming_the_file
+from fimcore.io.formats import from_frame, is_arff, naming_the_file
 from fimcore.io.options import ReadOptions
 from fimcore.io.source import Source
 from fimcore.io.spilling import Spiller
@@ -69,9 +69,9 @@ def _readers(run: Run, source: Source, options: ReadOptions) -> Iterator[tuple[b
     if options.allow_fimi():
         yield False, partial(_fimi, source, options)
     text = Text(run, source, options.encoding, options.skip_rows or 0)
-    if arff.is_arff(text):
+    if is_arff(text):
         return
-    first = tables.first_json_value(text)
+    first = json_lines.first_json_value(text)
     if first is not None:
         yield False, partial(_json, text, options, first)
     elif options.layout == "long":
@@ -115,9 +115,10 @@ def _baskets(text: Text, options: ReadOptions, spiller: Spiller) -> None:
 
 def _delimited(text: Text, options: ReadOptions, spiller: Spiller) -> None:
     from fimcore.io.regrouping import spill_long
+    from fimcore.io.tables import delimited_batches
 
     text.block_size = 2 * spiller.budget.batch_cells
-    spill_long(spiller, tables.delimited_batches(text, options), options)
+    spill_long(spiller, delimited_batches(text, options), options)
 
 
 def _json(text: Text, options: ReadOptions, first: Any, spiller: Spiller) -> bool:
@@ -125,7 +126,7 @@ def _json(text: Text, options: ReadOptions, first: Any, spiller: Spiller) -> boo
     text.block_size = spiller.budget.batch_cells
     if isinstance(first, list) and options.layout == "baskets":
         n_rows = 0
-        for lists in tables.json_batches(text, options.keep_empty):
+        for lists in json_lines.json_batches(text, options.keep_empty):
             spiller.add(n_rows, baskets.encoded(run, lists, n_rows))
             n_rows += len(lists)
         return True

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fimcore.io.text import Cells, Text
+from fimcore.io.cells import Cells
+from fimcore.io.text import Text
 from fimcore.transactions.frames import Coded
 from fimcore.transactions.notes import warn
 

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from fimcore.io.cells import split
 from fimcore.io.margins import GAPS, NUMBER, is_row_of_units
 from fimcore.io.options import ReadOptions
-from fimcore.io.text import SEPARATORS, Text, split, tidy
+from fimcore.io.text import SEPARATORS, Text, tidy
 from fimcore.transactions.frames import loosely
 from fimcore.transactions.onehot import TRUTH
 

@@ -1,19 +1,18 @@
-"""Files with columns, as frames: delimited text and JSON Lines."""
+"""Delimited text as a frame, without the lines around its data."""
 
-import itertools
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fimcore.io import margins, values
 from fimcore.io.delimited import ColumnReader, column_batches, read_columns, without_rows
 from fimcore.io.options import ReadOptions
 from fimcore.io.shape import Shape, find_shape
 from fimcore.io.text import Text, typed
-from fimcore.transactions.frames import Coded, Frame, as_frame, positions
+from fimcore.transactions.frames import Coded, Frame, positions
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.notes import note
 
@@ -83,18 +82,16 @@ def _frame(
         names = [names[at] if at in ids else item for at, item in enumerate(typed(items))]
 
     def column(position: int) -> Coded:
-        column = values.without(columns[position], missing)
+        column = values.without(text.run, columns[position], missing)
         if long or position in ids:
-            return values.as_labels(column)
+            return values.as_labels(text.run, column)
         return values.as_numbers(text, column, names[position], options.decimal, shape.separator)
 
-    return Frame(names, len(read[0].codes), column), notes
+    return Frame(names, len(read[0].codes), column, is_coded=True), notes
 
 
 def _header_repeats(shape: Shape, wanted: list[int], columns: list[Coded]) -> Any:
     """The rows that repeat the header, as where several exports were joined."""
-    import pyarrow.compute as pc
-
     header = shape.header or []
     headings = [header[position] if position < len(header) else "" for position in wanted]
     # A row of data could well equal one word, or some numbers.
@@ -106,68 +103,3 @@ def _header_repeats(shape: Shape, wanted: list[int], columns: list[Coded]) -> An
         code = pc.index(column.values, heading).as_py()
         repeats &= column.codes == code if code >= 0 or not heading else False
     return repeats
-
-
-def first_json_value(text: Text) -> Any:
-    """The list or object on the first line, or None if this is not JSON Lines."""
-    first = next(filter(None, map(str.strip, text.sample)), "")
-    declared = any(suffix in text.source.name.lower()[-12:] for suffix in (".json", ".ndjson"))
-    if first.startswith(("[", "{")) or (declared and first):
-        try:
-            value = json.loads(first)
-        except (ValueError, RecursionError):
-            value = None
-        if isinstance(value, list | dict):
-            return value
-        if declared:
-            cause = "expected JSON Lines, with one whole list or object on each line."
-            raise text.error(cause, text.line_of(first))
-    return None
-
-
-def json_lists(text: Text, keep_empty: bool) -> Iterator[Any]:
-    return itertools.chain.from_iterable(json_batches(text, keep_empty))
-
-
-def json_batches(text: Text, keep_empty: bool) -> Iterator[list[Any]]:
-    number = text.skipped
-    for block in text.blocks():
-        lines = block.split("\n")[:-1]
-        filled = [line.strip() or "[]" for line in lines if keep_empty or line.strip()]
-        try:
-            baskets = json.loads(f"[{','.join(filled)}]")
-        except (ValueError, RecursionError):
-            baskets = []
-        if len(baskets) != len(filled):
-            raise _json_error(text, lines, number)
-        yield baskets
-        number += len(lines)
-
-
-def _json_error(text: Text, lines: list[str], before: int) -> Exception:
-    for number, line in enumerate(lines, before + 1):
-        try:
-            json.loads(line.strip() or "[]")
-        except (ValueError, RecursionError) as error:
-            return text.error(f"this is not JSON ({getattr(error, 'msg', error)}).", number)
-    return text.error("expected JSON Lines, with one whole list or object on each line.")
-
-
-def read_json_objects(text: Text) -> Frame:
-    import pyarrow as pa
-    import pyarrow.json
-
-    tables, held = [], 0
-    try:
-        for block in filter(str.strip, text.blocks()):
-            data = block.encode()
-            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
-            tables.append(pyarrow.json.read_json(pa.BufferReader(data), reading))
-            text.run.require(held := held + tables[-1].nbytes)
-        table = pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowException:
-        # Arrow takes no column of mixed types, and does not say on which line it failed.
-        return as_frame(list(json_lists(text, keep_empty=False)))
-    if any("timestamp" in str(kind) for kind in table.schema.types):  # text, to the user
-        return as_frame(list(json_lists(text, keep_empty=False)))
-    return as_frame(table)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.text.lines import Tokens, format_lines
+from fimcore import machine
+from fimcore.parallel import map_in_order
 from fimcore.results import text
 from fimcore.results.columns import Column, ItemColumn, Table
 from fimcore.run import Run
@@ -16,27 +19,36 @@ from fimcore.run import Run
 _FIELD = re.compile(r"\{(\w+)\}")
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 # A few megabytes of text: enough to hide the cost of a call, and small enough for the cache.
-_VALUES_PER_CHUNK = 1 << 18
+_VALUES_PER_CHUNK = 1 << 17
+_CHUNKS_PER_THREAD = 4
+# More threads than this would only wait for the file.
+_MAX_THREADS = 4
 
 
 def text_chunks(tables: Iterable[Table], format: str) -> Iterator[bytes | memoryview]:
     """The tables, which have the same columns, as one text."""
-    run = Run(progress=False)
+    run = Run(threads=min(machine.usable_cores(), _MAX_THREADS), progress=False)
     labels: tuple[Hashable, ...] | None = None
     for table in tables:
         if labels is None and format in _SEPARATORS:
             yield (_SEPARATORS[format].join(table.columns) + "\n").encode()
         if table.labels != labels:
             labels, tokens = table.labels, _item_tokens(table.labels, format)
-        pieces = _FIELD.split(_line(table, format) + "\n")
-        step = _rows_per_chunk(table)
-        for start in range(0, table.n_rows, step):
-            rows = slice(start, min(start + step, table.n_rows))
-            fields = [
-                (prefix.encode(), *_field(table.columns[name][rows], tokens, format))
-                for prefix, name in zip(pieces[:-1:2], pieces[1::2], strict=True)
-            ]
-            yield format_lines(Workspace(run), rows.stop - start, fields, pieces[-1].encode()).data
+        step, at_once = _rows_per_chunk(table), _CHUNKS_PER_THREAD * run.threads
+        chunks = [slice(start, start + step) for start in range(0, table.n_rows, step)]
+        format_chunk = partial(_chunk, run, table, tokens, format)
+        for first in range(0, len(chunks), at_once):
+            yield from map_in_order(run, format_chunk, chunks[first : first + at_once])
+
+
+def _chunk(run: Run, table: Table, tokens: Tokens, format: str, rows: slice) -> memoryview:
+    pieces = _FIELD.split(_line(table, format) + "\n")
+    fields = [
+        (prefix.encode(), *_field(run, table.columns[name][rows], tokens, format))
+        for prefix, name in zip(pieces[:-1:2], pieces[1::2], strict=True)
+    ]
+    n_rows = len(range(table.n_rows)[rows])
+    return format_lines(Workspace(run), n_rows, fields, pieces[-1].encode()).data
 
 
 def _line(table: Table, format: str) -> str:
@@ -56,11 +68,16 @@ def _line(table: Table, format: str) -> str:
 
 def _item_tokens(labels: tuple[Hashable, ...], format: str) -> Tokens:
     if format == "fimi":
-        return Tokens(text.fimi_tokens(labels), b" ")
+        return _tokens(text.fimi_tokens(labels), b" ")
     tokens = text.json_tokens(labels)
     if format in _SEPARATORS:
         tokens = [token.replace(b'"', b'""') for token in tokens]
-    return Tokens(tokens, b",")
+    return _tokens(tokens, b",")
+
+
+def _tokens(texts: list[bytes], separator: bytes = b"") -> Tokens:
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + len(separator)
+    return Tokens(separator.join([*texts, b""]), np.append(0, sizes.cumsum()), len(separator))
 
 
 def _rows_per_chunk(table: Table) -> int:
@@ -71,28 +88,31 @@ def _rows_per_chunk(table: Table) -> int:
     return max(_VALUES_PER_CHUNK * table.n_rows // max(n_values, 1), 1)
 
 
-def _field(column: Column, item_tokens: Tokens, format: str) -> tuple[Any, ...]:
+def _field(run: Run, column: Column, item_tokens: Tokens, format: str) -> tuple[Any, ...]:
     if isinstance(column, ItemColumn):
         return column.codes.astype(np.int32), column.offsets, item_tokens
     if column.dtype.kind in "iu" and column.min() >= 0:
         return (column.astype(np.uint64),)
     if column.dtype.kind == "f":
-        codes, tokens = _float_tokens(column, format)
-    elif column.dtype == bool:
-        codes, tokens = column.astype(np.int32), [b"false", b"true"]
-    else:
-        codes = np.arange(len(column), dtype=np.int32)
-        tokens = [text.digits(value).encode() for value in column.tolist()]
-    return codes, np.arange(len(column) + 1), Tokens(tokens, b"")
+        return _float_field(run, column, format)
+    if column.dtype == bool:
+        return column.astype(np.int32), None, _tokens([b"false", b"true"])
+    texts = [text.digits(value).encode() for value in column.tolist()]
+    return np.arange(len(column), dtype=np.int32), None, _tokens(texts)
 
 
-def _float_tokens(column: NDArray[Any], format: str) -> tuple[NDArray[np.int32], list[bytes]]:
+def _float_field(run: Run, column: NDArray[Any], format: str) -> tuple[Any, ...]:
     """Floats are slow to print and most are ratios of a few counts, so each is printed once."""
     import pyarrow as pa
+    import pyarrow.compute as pc
 
-    encoded = pa.array(column).dictionary_encode()
-    texts = encoded.dictionary.cast(pa.string()).cast(pa.binary())
-    tokens = texts.to_numpy(zero_copy_only=False)
+    from fimcore.transactions import arrow
+
+    # As integers, since NaN is to be printed too.
+    codes, words = arrow.numbered(run, pa.array(column.view(f"i{column.itemsize}")))
+    numbers = words.view(pa.from_numpy_dtype(column.dtype))
+    texts = numbers.cast(pa.string())
     if format == "jsonl":
-        tokens[~np.isfinite(encoded.dictionary.to_numpy())] = b"null"
-    return encoded.indices.to_numpy(), tokens.tolist()
+        texts = pc.if_else(pc.is_finite(numbers), texts, "null")
+    data, starts = arrow.bytes_of(texts)
+    return codes, None, Tokens(data.tobytes(), starts, 0)

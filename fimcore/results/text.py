@@ -64,6 +64,8 @@ def _json_value(label: object) -> str:
 
 
 def _quoted(text: str) -> str:
+    if text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
     import json
 
-    return json.dumps(text, ensure_ascii=not text.isprintable())
+    return json.dumps(text)

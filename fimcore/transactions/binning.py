@@ -10,8 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from _fimcore.base.workspace import Workspace
 from fimcore import checks
 from fimcore.errors import InputError
+from fimcore.run import Run
 
 _DEFAULT_COUNT = 4
 # By default, a column with no more values than this is taken for a rating or a code.
@@ -55,12 +57,12 @@ def text(value: object) -> str:
     return str(value)
 
 
-def fit(rule: Any, values: NDArray[np.float64], counts: NDArray[np.int64]) -> Bins | None:
+def fit(run: Run, rule: Any, values: NDArray[np.float64], counts: NDArray[np.int64]) -> Bins | None:
     """Bins for the distinct `values`, or None if they are too few. No `rule` is the default."""
     if isinstance(rule, Bins):
         return rule
     if rule is None:
-        return None if len(values) <= _FEW_VALUES else fit(_DEFAULT_COUNT, values, counts)
+        return None if len(values) <= _FEW_VALUES else fit(run, _DEFAULT_COUNT, values, counts)
     if isinstance(rule, str):
         rule = (rule, _DEFAULT_COUNT)
     elif isinstance(rule, numbers.Number):
@@ -79,12 +81,22 @@ def fit(rule: Any, values: NDArray[np.float64], counts: NDArray[np.int64]) -> Bi
     dominant = []
     if usable[top] and share >= _DOMINANT_SHARE and share > 1 / n_bins:
         dominant, usable[top] = [float(values[top])], False
-    order = np.flatnonzero(usable)[values[usable].argsort()]
+    order = _ascending(run, values)
+    order = order[usable[order]]
+    run.poll()
     edges = []
     if len(order) > 1:
         cut = _by_quantile if method == "quantile" else _by_width
         edges = cut(values[order], counts[order], n_bins)
     return Bins(tuple(sorted({*edges, *dominant})), *dominant)
+
+
+def _ascending(run: Run, values: NDArray[np.float64]) -> NDArray[np.int64]:
+    from _fimcore.derive.ordering import Ordering
+
+    ordering = Ordering(Workspace(run), len(values))
+    ordering.by_numbers(values)
+    return ordering.rows
 
 
 def _given(rule: Any) -> Bins:

@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from _fimcore.data.intake import BasketEncoder
 from fimcore.errors import InputError, unknown
 from fimcore.labels import is_missing
+from fimcore.parallel import map_in_order
 from fimcore.run import Run
+from fimcore.transactions.rows import look_up
+
+# Python sorts fewer texts than this in less time than it takes to renumber a long column.
+_MANY_TEXTS = 10_000
+# Fewer rows than this are encoded in less time than it takes to start a thread.
+_MIN_ROWS_FOR_THREADS = 20_000
 
 
 @dataclass(eq=False, repr=False)
@@ -22,6 +29,8 @@ class Frame:
     names: Sequence[Hashable]
     n_rows: int
     column: Callable[[int], Any]
+    #: Whether `column` gives `Coded` ones. It may then use threads, and warn, by itself.
+    is_coded: bool = False
 
     def positions(self, wanted: Any) -> list[int]:
         """Of one column or a list of them; of all if `wanted` is None."""
@@ -162,10 +171,10 @@ def encode(run: Run, column: Any, name: object) -> Coded:
     """The values are in the order in which they first appear, and each of them does appear."""
     if isinstance(column, Coded):
         return column
-    run.require(8 * len(column))
     run.poll()
     try:
         if is_a(column, "pandas", "Series", "Index", "Categorical"):
+            run.require(8 * len(column))
             codes, values = column.factorize()
             numeric = values.dtype.kind in "iuf" or (values.dtype == object and _numbers(values))
             return Coded(codes.astype(np.int32), values, numeric)
@@ -174,9 +183,9 @@ def encode(run: Run, column: Any, name: object) -> Coded:
             and column.dtype.kind in "biufM"
             and column.dtype.isnative
         ):
-            return _encode_arrow(as_arrow(column))
+            return _encode_arrow(run, as_arrow(column))
         if is_column(column) and str(getattr(column, "dtype", "")) != "Object":
-            return _encode_arrow(as_arrow(column))
+            return _encode_arrow(run, as_arrow(column))
         return _encode_objects(run, column.tolist() if hasattr(column, "tolist") else list(column))
     except (TypeError, NotImplementedError) as error:
         raise InputError(
@@ -185,20 +194,35 @@ def encode(run: Run, column: Any, name: object) -> Coded:
         ) from None
 
 
-def _encode_arrow(column: Any) -> Coded:
+def encode_columns(run: Run, frame: Frame, chosen: list[int]) -> Iterator[Coded]:
+    """Those at the `chosen` positions, one for each thread at a time."""
+
+    def encoded(position: int) -> Coded | InputError:
+        try:
+            return encode(run, frame.column(position), frame.names[position])
+        except InputError as error:  # so that the first column's is raised, whichever came first
+            return error
+
+    step = 1 if frame.is_coded or frame.n_rows < _MIN_ROWS_FOR_THREADS else run.threads
+    for start in range(0, len(chosen), step):
+        for column in map_in_order(run, encoded, chosen[start : start + step]):
+            if isinstance(column, InputError):
+                raise column
+            yield column
+
+
+def _encode_arrow(run: Run, column: Any) -> Coded:
     import pyarrow as pa
-    import pyarrow.compute as pc
+
+    from fimcore.transactions.arrow import numbered
 
     if pa.types.is_dictionary(column.type):
         whole = column.unify_dictionaries().combine_chunks()
-        used = _encode_arrow(pa.chunked_array([whole.indices]))
-        return recoded(used.codes, whole.dictionary.take(used.values))
+        used = _encode_arrow(run, pa.chunked_array([whole.indices]))
+        return recoded(run, used.codes, whole.dictionary.take(used.values))
     if pa.types.is_null(column.type):
         column = column.cast(pa.string())
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    encoded = column.dictionary_encode().combine_chunks()
-    codes, values = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+    codes, values = numbered(run, column)
     if pa.types.is_string_view(values.type):  # which has no `take`
         values = values.cast(pa.large_string())
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
@@ -210,26 +234,25 @@ def with_sorted_texts(column: Coded) -> Coded:
     values = column.values
     kind = values.dtype if hasattr(values, "dtype") else values.type
     in_arrow = is_column(values) or getattr(kind, "storage", "") == "pyarrow"
-    if not in_arrow or str(kind).removesuffix("[pyarrow]") not in ("str", "string", "large_string"):
+    if len(values) < _MANY_TEXTS or not in_arrow:
+        return column
+    if str(kind).removesuffix("[pyarrow]") not in ("str", "string", "large_string"):
         return column
     import pyarrow.compute as pc
 
     texts = as_arrow(values)
     order = pc.sort_indices(texts).to_numpy()
-    return Coded(look_up(order.argsort(), column.codes), texts.take(order).combine_chunks())
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return Coded(look_up(ranks, column.codes), texts.take(order).combine_chunks())
 
 
-def recoded(codes: NDArray[np.int32], values: Any, numeric: bool = False) -> Coded:
+def recoded(run: Run, codes: NDArray[np.int32], values: Any, numeric: bool = False) -> Coded:
     """The column `values[codes]`, where the Arrow array `values` may hold repeats and nulls."""
-    distinct = _encode_arrow(as_arrow(values))
+    distinct = _encode_arrow(run, as_arrow(values))
     if len(distinct.values) < len(values):
         codes = look_up(distinct.codes, codes)
     return Coded(codes, distinct.values, numeric)
-
-
-def look_up(table: NDArray[Any], codes: NDArray[np.int32]) -> NDArray[np.int32]:
-    """`table[codes]`, with -1 for -1."""
-    return np.append(table, -1).astype(np.int32).take(codes)
 
 
 def _encode_objects(run: Run, column: list[Hashable]) -> Coded:

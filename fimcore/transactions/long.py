@@ -7,14 +7,11 @@ import numpy as np
 
 from _fimcore.data import intake
 from fimcore.errors import InputError
-from fimcore.parallel import map_in_order
 from fimcore.run import Run
-from fimcore.transactions.frames import Coded, as_frame, encode, is_a, positions, with_sorted_texts
+from fimcore.transactions import frames
+from fimcore.transactions.frames import Coded, as_frame, encode, is_a, positions
 from fimcore.transactions.notes import note
 from fimcore.transactions.rows import Rows, clean, uses_of, warn_of_case
-
-# Fewer lines than this are encoded in less time than it takes to start a thread.
-_MIN_LINES_FOR_THREADS = 20_000
 
 
 def id_and_item_positions(names: Sequence[Hashable], id: Any, item: Any) -> list[int]:
@@ -37,15 +34,8 @@ def from_long(run: Run, table: Any, id: Any, item: Any, fold_case: bool) -> Rows
         table = table if id in table.columns else table.reset_index(id)
     frame = as_frame(table)
     chosen = id_and_item_positions(frame.names, id, item)
-    columns = [(frame.column(position), frame.names[position]) for position in chosen]
-
-    def encoded(place: int) -> Coded:
-        column = encode(run, *columns[place])
-        return with_sorted_texts(column) if place == len(columns) - 1 else column
-
-    places = range(len(columns))
-    few = frame.n_rows < _MIN_LINES_FOR_THREADS
-    *keys, items = map(encoded, places) if few else map_in_order(run, encoded, places)
+    *keys, items = frames.encode_columns(run, frame, chosen)
+    items = frames.with_sorted_texts(items)
     ids = keys[0]
     for key in keys[1:]:
         ids = _combined(run, ids, key)

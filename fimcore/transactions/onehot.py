@@ -12,7 +12,7 @@ from fimcore.errors import InputError
 from fimcore.labels import is_missing, plain
 from fimcore.run import Run
 from fimcore.transactions import frames
-from fimcore.transactions.rows import Rows, clean, copied, hashables, warn_of_case
+from fimcore.transactions.rows import Rows, clean, concatenated, copied, hashables, warn_of_case
 
 #: How files and spreadsheets spell the two values.
 TRUTH = {
@@ -59,10 +59,10 @@ def from_onehot(
             _rows_with_item(run, frame.column(position), name, positive)
             for position, name in zip(chosen, names, strict=True)
         ]
-        run.require(8 * sum(map(len, holders)))
+        run.require(4 * sum(map(len, holders)))
         offsets, codes = intake.group_by_row(
             run,
-            np.concatenate([np.zeros(0, np.int32), *holders]),
+            concatenated(run, holders, np.int32),
             np.repeat(np.arange(len(holders), dtype=np.int32), [len(rows) for rows in holders]),
             frame.n_rows,
         )
@@ -100,7 +100,7 @@ def _dense(run: Run, matrix: Any, names: Sequence[Hashable], positive: bool) -> 
     width = max(len(names), 1)
     step = max(_CELLS_PER_BLOCK // width, 1)
     offsets = run.zeros(len(matrix) + 1, np.int64)
-    pieces = [np.zeros(0, np.int32)]
+    pieces = []
     for start in range(0, len(matrix), step):
         block = matrix[start : start + step]
         cells = np.flatnonzero(_present(block.ravel(), positive, lambda at: names[at % width]))
@@ -108,7 +108,7 @@ def _dense(run: Run, matrix: Any, names: Sequence[Hashable], positive: bool) -> 
         offsets[start + 1 : start + 1 + len(block)] = offsets[start] + ends
         pieces.append(copied(run, cells.astype(np.int32) % width, np.int32))
         run.poll()
-    return offsets, np.concatenate(pieces, out=run.empty(offsets[-1], np.int32))
+    return offsets, concatenated(run, pieces, np.int32)
 
 
 def _unmasked(array: Any) -> NDArray[Any]:
@@ -134,7 +134,7 @@ def _rows_with_item(run: Run, column: Any, name: Hashable, positive: bool) -> ND
     else:
         coded = frames.encode(run, column, name)
         values = np.array([_number(value, name) for value in coded.values.tolist()], np.float64)
-        held = np.append(present(values), False)[coded.codes]
+        held = np.append(present(values), False).take(coded.codes)
     return np.flatnonzero(held).astype(np.int32)
 
 

@@ -17,6 +17,8 @@ from fimcore.transactions.binning import Bins
 from fimcore.transactions.notes import note, recoding_notes, warn
 
 MAX_TRANSACTIONS = 2**31 - 1
+# NumPy sees no Ctrl-C within a call, and makes a wide copy of codes. So many stay in the cache.
+_CODES_PER_STEP = 1 << 16
 
 #: The more general items that an item implies: its categories, or the intervals around it.
 Ancestry: TypeAlias = Callable[[Hashable], Sequence[Hashable]]
@@ -168,9 +170,21 @@ def take(run: Run, rows: Rows, positions: NDArray[np.integer[Any]]) -> Rows:
     )
 
 
+def look_up(table: NDArray[Any], codes: NDArray[np.int32]) -> NDArray[np.int32]:
+    """`table[codes]`, with -1 for -1."""
+    table, found = np.append(table, -1).astype(np.int32), np.empty(len(codes), np.int32)
+    for start in range(0, len(codes), _CODES_PER_STEP):
+        part = slice(start, start + _CODES_PER_STEP)
+        table.take(codes[part], out=found[part], mode="wrap")
+    return found
+
+
 def uses_of(codes: NDArray[Any], n_values: int) -> NDArray[np.int64]:
     """How often each code from 0 occurs. -1, a missing value, is not counted."""
-    return np.bincount(codes + 1, minlength=n_values + 1)[1:]
+    uses = np.zeros(n_values + 1, np.int64)
+    for start in range(0, len(codes), _CODES_PER_STEP):
+        np.add.at(uses, codes[start : start + _CODES_PER_STEP], 1)
+    return uses[:-1]
 
 
 def count_marked(
@@ -189,6 +203,16 @@ def copied(run: Run, values: NDArray[Any], dtype: type[np.generic]) -> NDArray[A
     copy = run.empty(len(values), dtype)
     copy[:] = values
     return copy
+
+
+def concatenated(run: Run, parts: Sequence[NDArray[Any]], dtype: type[np.generic]) -> NDArray[Any]:
+    """As `copied`, for parts that are each copied in a moment."""
+    whole, start = run.empty(sum(map(len, parts)), dtype), 0
+    for part in parts:
+        whole[start : start + len(part)] = part
+        start += len(part)
+        run.poll()
+    return whole
 
 
 def from_codes(run: Run, offsets: Any, codes: Any, labels: Sequence[Hashable]) -> Rows:

@@ -1,5 +1,6 @@
 """Rows from attribute columns, whose items read `column=value`."""
 
+import itertools
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from fimcore.errors import InputError
 from fimcore.run import Run
 from fimcore.transactions import binning, frames
 from fimcore.transactions.binning import Bins, BinsOption
-from fimcore.transactions.rows import Rows, clean, uses_of, warn_of_case
+from fimcore.transactions.rows import Rows, clean, look_up, uses_of, warn_of_case
 
 
 def from_table(
@@ -25,19 +26,19 @@ def from_table(
     labels: list[str] = []
     taken: set[str] = set()
     fitted: dict[Hashable, Bins | None] = {}
-    for place, position in enumerate(chosen):
-        name = frame.names[position]
-        column = frames.encode(run, frame.column(position), name)
+    for place, column in enumerate(frames.encode_columns(run, frame, chosen)):
+        position, name = chosen[place], frame.names[chosen[place]]
         rule = own.get(position, shared)
         as_is = rule is None if position in own else not column.numeric
-        fitted[name], texts, text_of = _as_is(column) if as_is else _binned(column, name, rule)
+        fitted[name], texts, text_of = _as_is(column) if as_is else _binned(run, column, name, rule)
         items = [f"{name}={text}" for text in texts]
         if len(fitted) <= place or not taken.isdisjoint(items):
             raise InputError(
                 f"Column {name!r} shares its name, or the names of its items, with another. "
                 "Rename one, or choose with columns=."
             )
-        cells[:, place] = frames.look_up(text_of + len(labels), column.codes)
+        run.poll()
+        cells[:, place] = look_up(text_of + len(labels), column.codes)
         labels += items
         taken.update(items)
     offsets = run.empty(frame.n_rows + 1, np.int64)
@@ -62,7 +63,7 @@ def _as_is(column: frames.Coded) -> Items:
     return None, list(map(binning.text, values.tolist())), np.arange(len(values))
 
 
-def _binned(column: frames.Coded, name: Hashable, rule: Any) -> Items:
+def _binned(run: Run, column: frames.Coded, name: Hashable, rule: Any) -> Items:
     if len(column.values) and not column.numeric:
         raise InputError(f"Column {name!r} cannot be binned: it holds more than numbers.")
     try:
@@ -70,9 +71,10 @@ def _binned(column: frames.Coded, name: Hashable, rule: Any) -> Items:
     except OverflowError as error:
         raise InputError(f"Column {name!r} cannot be binned: {error}.") from None
     counts = uses_of(column.codes, len(values))
-    bins = binning.fit(rule, values, counts)
+    bins = binning.fit(run, rule, values, counts)
     if bins is None:
         return _as_is(column)
-    used, text_of = np.unique(bins.assign(values), return_inverse=True)
-    names = bins.names()
-    return bins, [names[position] for position in used], text_of
+    run.poll()
+    names, bin_of = bins.names(), bins.assign(values)
+    used = uses_of(bin_of, len(names)) > 0
+    return bins, list(itertools.compress(names, used)), (used.cumsum() - 1)[bin_of]

@@ -12,3 +12,8 @@ cdef inline uint64_t next_word(uint64_t* state) noexcept nogil:
 cdef inline int64_t below(uint64_t* state, int64_t bound) noexcept nogil:
     """Uniform, for a bound under 2**32."""
     return <int64_t>(((next_word(state) >> 32) * <uint64_t>bound) >> 32)
+
+
+cdef inline uint64_t scrambled(uint64_t value) noexcept nogil:
+    """A hash, every bit of which depends on all of `value`. No two values have the same."""
+    return next_word(&value)

@@ -7,7 +7,7 @@ from _fimcore.base.workspace import Workspace
 
 @final
 class Tokens:
-    def __new__(cls, tokens: list[bytes], separator: bytes) -> Tokens: ...
+    def __new__(cls, text: bytes, starts: NDArray[Any], separator_size: int) -> Tokens: ...
 
 def format_lines(
     workspace: Workspace, n_rows: int, fields: list[tuple[Any, ...]], ending: bytes

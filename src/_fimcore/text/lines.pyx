@@ -11,25 +11,23 @@ from _fimcore.base.types cimport offset_t
 from _fimcore.base.workspace cimport Workspace, spend, take_zeros
 
 cdef enum:
-    # A copy of a fixed size is one instruction, so short tokens are copied with what follows them,
+    # A copy of a fixed size needs no branch, so short tokens are copied with what follows them,
     # and every buffer has this much to spare.
-    SHORT_COPY = 16
+    SHORT_COPY = 32
     MAX_DIGITS = 20
 
 
 @cython.final
 cdef class Tokens:
-    """The text of each code, and what stands between two in one row."""
+    """Code i reads `text[starts[i]:starts[i + 1]]`, which ends with what stands between two."""
 
     cdef bytes text
     cdef object starts
     cdef Py_ssize_t separator_size
 
-    def __cinit__(self, list tokens not None, bytes separator not None):
-        self.text = separator.join([*tokens, bytes(SHORT_COPY)])
-        self.separator_size = len(separator)
-        sizes = np.fromiter(map(len, tokens), np.int64, len(tokens)) + self.separator_size
-        self.starts = np.concatenate([[0], sizes.cumsum()])
+    def __cinit__(self, bytes text not None, starts, Py_ssize_t separator_size):
+        self.text, self.starts = text + bytes(SHORT_COPY), np.ascontiguousarray(starts, np.int64)
+        self.separator_size = separator_size
 
 
 cdef struct Field:
@@ -37,7 +35,7 @@ cdef struct Field:
     Py_ssize_t prefix_size
     const uint64_t* numbers  # NULL for a field of tokens
     const int32_t* codes
-    const offset_t* offsets
+    const offset_t* offsets  # NULL if each row has one code
     const char* text
     const int64_t* starts
     Py_ssize_t separator_size
@@ -46,7 +44,7 @@ cdef struct Field:
 def format_lines(Workspace workspace, Py_ssize_t n_rows, list fields, bytes ending):
     """One line a row, as an array of bytes: each field after its prefix, then `ending`.
 
-    A field is `(prefix, uint64 numbers)` or `(prefix, int32 codes, offsets, Tokens)`.
+    A field is `(prefix, uint64 numbers)` or `(prefix, int32 codes, offsets or None, Tokens)`.
     """
     cdef Py_ssize_t i, row, n_fields = len(fields), ending_size = len(ending)
     cdef Field* layout = <Field*>take_zeros(workspace, n_fields * sizeof(Field))
@@ -56,7 +54,9 @@ def format_lines(Workspace workspace, Py_ssize_t n_rows, list fields, bytes endi
         layout[i].prefix = prefixes[i]
         layout[i].prefix_size = len(fields[i][0])
         point_at(&layout[i], fields[i])
-        bound += size_bound(&layout[i], n_rows)
+    with nogil:
+        for i in range(n_fields):
+            bound += size_bound(&layout[i], n_rows)
 
     ending += bytes(SHORT_COPY)
     cdef const char* ending_text = ending
@@ -69,6 +69,8 @@ def format_lines(Workspace workspace, Py_ssize_t n_rows, list fields, bytes endi
                 end = put(end, layout[i].prefix, layout[i].prefix_size)
                 if layout[i].numbers:
                     end = put_number(end, layout[i].numbers[row])
+                elif not layout[i].offsets:
+                    end = put_token(end, &layout[i], layout[i].codes[row])
                 else:
                     end = put_tokens(end, &layout[i], row)
             end = put(end, ending_text, ending_size)
@@ -82,7 +84,8 @@ cdef int point_at(Field* field, tuple source) except -1:
         return 0
     cdef Tokens tokens = source[3]
     field.codes = <const int32_t*>address_of(source[1])
-    field.offsets = <const offset_t*>address_of(source[2])
+    if source[2] is not None:
+        field.offsets = <const offset_t*>address_of(source[2])
     field.text = tokens.text
     field.starts = <const int64_t*>address_of(tokens.starts)
     field.separator_size = tokens.separator_size
@@ -91,10 +94,12 @@ cdef int point_at(Field* field, tuple source) except -1:
 
 cdef int64_t size_bound(const Field* field, Py_ssize_t n_rows) noexcept nogil:
     cdef int64_t size = n_rows * field.prefix_size
-    cdef offset_t at
+    cdef offset_t at, first = 0, stop = n_rows
     if field.numbers:
         return size + n_rows * MAX_DIGITS
-    for at in range(field.offsets[0], field.offsets[n_rows]):
+    if field.offsets:
+        first, stop = field.offsets[0], field.offsets[n_rows]
+    for at in range(first, stop):
         size += field.starts[field.codes[at] + 1] - field.starts[field.codes[at]]
     return size
 
@@ -107,13 +112,15 @@ cdef inline char* put(char* end, const char* text, Py_ssize_t size) noexcept nog
     return end + size
 
 
-cdef inline char* put_tokens(char* end, const Field* field, Py_ssize_t row) noexcept nogil:
-    cdef const int32_t* codes = field.codes
-    cdef const int64_t* starts = field.starts
-    cdef const char* text = field.text
+cdef inline char* put_token(char* end, const Field* field, int32_t code) noexcept nogil:
+    return put(end, field.text + field.starts[code], field.starts[code + 1] - field.starts[code])
+
+
+cdef inline char* put_tokens(char* end, const Field* shared, Py_ssize_t row) noexcept nogil:
+    cdef Field field = shared[0]  # a copy, which the compiler knows that no text overwrites
     cdef offset_t at, first = field.offsets[row], stop = field.offsets[row + 1]
     for at in range(first, stop):
-        end = put(end, text + starts[codes[at]], starts[codes[at] + 1] - starts[codes[at]])
+        end = put_token(end, &field, field.codes[at])
     return end - field.separator_size if stop > first else end
 
 
