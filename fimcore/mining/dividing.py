@@ -123,10 +123,10 @@ class Division:
                     replace(branch, items=codes[:0], n_candidates=0), Rows.none()
                 )
             if may_grow:
-                pieces, whole_rows = self._passes.pieces(file), search.kind in ("closed", "maximal")
+                pieces = self._passes.pieces(file)
                 partners = self._passes.partners(pieces, len(codes), self.min_count)
                 projected = self._passes.project(
-                    files, pieces, len(codes), branch.n_candidates, partners, whole_rows
+                    files, pieces, len(codes), branch.n_candidates, partners, search.kind
                 )
                 file.close()
                 yield from self._owners(branch, projected, counts[codes])

@@ -104,12 +104,13 @@ class Passes:
         n_items: int,
         n_buckets: int,
         partners: NDArray[np.uint64],
-        whole_rows: bool,
+        kind: str,
     ) -> RowFile:
         """A file with a bucket for each of the first ranks: see `Merger.project`."""
+        whole_rows = kind in ("closed", "maximal")
 
         def add(merger: merging.Merger, rows: Transactions) -> None:
-            merger.project(_as_ranked(rows, n_items), partners, whole_rows)
+            merger.project(_as_ranked(rows, n_items), partners, whole_rows, kind == "closed")
 
         return self._merged(files, pieces, n_items, n_buckets, add, "projecting rows")
 

@@ -18,6 +18,7 @@ cdef enum:
     HEADER_WORDS = 3
     # Rows wait in groups of so many for their slots to reach the cache.
     N_WAITING = 32
+    GONE = 0x7FFFFFFF  # fills the end of an entry that has lost witnesses
 
 
 cdef struct Entry:
@@ -35,6 +36,40 @@ cdef struct Waiting:
     uint64_t key
     const item_t* items
     Entry entry
+    int32_t n_witnesses  # so many of the last items need not match those of an equal row
+
+
+cdef inline bint matches(const Entry* entry, const Waiting* row, bint intersects) noexcept nogil:
+    cdef const item_t* items = <const item_t*>(entry + 1)
+    cdef int i, n = row.entry.length - row.n_witnesses
+    cdef item_t differs = 0
+    if entry.bucket != row.entry.bucket or entry.length < n:
+        return False
+    for i in range(n):
+        differs |= items[i] ^ row.items[i]
+    return not differs and (entry.length == n or intersects and items[n] > entry.bucket)
+
+
+cdef inline void keep_shared_witnesses(Entry* entry, const Waiting* row) noexcept nogil:
+    cdef item_t* items = <item_t*>(entry + 1)
+    cdef int i, n = row.entry.length - row.n_witnesses, other = n
+    cdef item_t item
+    for i in range(n, entry.length):
+        item, items[i] = items[i], GONE
+        if item == GONE:
+            break
+        while other < row.entry.length and row.items[other] < item:
+            other += 1
+        if other < row.entry.length and row.items[other] == item:
+            items[n] = item
+            n += 1
+
+
+cdef inline int n_left(const Entry* entry) noexcept nogil:
+    cdef int n = entry.length
+    while n and (<const item_t*>(entry + 1))[n - 1] == GONE:
+        n -= 1
+    return n
 
 
 cdef inline uint64_t mixed(uint64_t value) noexcept nogil:
@@ -59,6 +94,7 @@ cdef class Merger:
     cdef uint64_t n_slots, n_entries
     cdef Waiting[N_WAITING] waiting
     cdef int n_waiting
+    cdef bint intersects
     cdef item_t* projected
     cdef uint64_t* keys
 
@@ -89,7 +125,7 @@ cdef class Merger:
                 for i in range(offsets[row], offsets[row + 1]):
                     key += self.keys[items[i]]
                 self.waiting[self.n_waiting] = Waiting(
-                    key, items + offsets[row], Entry(0, n, weights[row] if weights else 1)
+                    key, items + offsets[row], Entry(0, n, weights[row] if weights else 1), 0
                 )
                 self.n_waiting += 1
                 if self.n_waiting == N_WAITING:
@@ -97,18 +133,23 @@ cdef class Merger:
                 spend(self.workspace, 30 + 2 * n)
             self.settle()
 
-    def project(self, rows, const word_t[:, ::1] partners, bint whole_rows):
+    def project(self, rows, const word_t[:, ::1] partners, bint whole_rows, bint intersects):
         """For each rank below `n_buckets` in a row, put in its bucket the ranks before it, or all
         others if `whole_rows`, that have a bit in its line of `partners`. The last line, and the
-        bit of that number, stand for all higher ranks too. Empty rows are dropped."""
+        bit of that number, stand for all higher ranks too. Empty rows are dropped.
+
+        With `intersects`, rows that differ only in the later ranks, their witnesses, merge too and
+        keep those that they share. That is all that shows whether a set is closed.
+        """
         cdef const offset_t[::1] offsets = rows.offsets
         cdef const item_t* items = <item_t*>address_of(rows.items)
         cdef const count_t* weights = weights_of(rows)
         cdef item_t last = partners.shape[0] - 1, owner, item, bit
         cdef item_t* out = self.projected
         cdef const word_t* wanted
-        cdef Py_ssize_t row, first, end, i, j, n
-        cdef uint64_t key, keep
+        cdef Py_ssize_t row, first, end, i, j, n, n_witnesses
+        cdef uint64_t key, keep, is_witness
+        self.intersects = intersects
         with nogil:
             for row in range(offsets.shape[0] - 1):
                 first, end = offsets[row], offsets[row + 1]
@@ -117,15 +158,16 @@ cdef class Merger:
                     if owner >= self.n_buckets:
                         break
                     wanted = &partners[min(owner, last), 0]
-                    key, n = self.keys[owner] << 1, 0
+                    key, n, n_witnesses = self.keys[owner] << 1, 0, 0
                     for j in range(first, end if whole_rows else i):
                         item = out[n] = items[j]
                         bit = min(item, last)
                         keep = wanted[bit >> 6] >> (bit & 63) & (j != i)
-                        key += self.keys[item] & -keep
-                        n += keep
+                        is_witness = keep & intersects & (j > i)
+                        key += self.keys[item] & -(keep ^ is_witness)
+                        n, n_witnesses = n + keep, n_witnesses + is_witness
                     self.waiting[self.n_waiting] = Waiting(
-                        key, out, Entry(owner, n, weights[row] if weights else 1)
+                        key, out, Entry(owner, n, weights[row] if weights else 1), n_witnesses
                     )
                     self.n_waiting += n > 0
                     out += n
@@ -154,25 +196,19 @@ cdef class Merger:
         return 0
 
     cdef inline int insert(self, const Waiting* row) except -1 nogil:
-        cdef Py_ssize_t i, n = row.entry.length
+        cdef Py_ssize_t n = row.entry.length
         if self.used + HEADER_WORDS + n > self.n_words or 2 * self.n_entries >= self.n_slots:
             with gil:
                 self.empty()
         cdef uint64_t at = self.home_of(row.key)
         cdef Entry* entry
-        cdef item_t* items
-        cdef item_t differs
         while self.slots[at].place:
             if self.slots[at].tag == <uint32_t>row.key:
-                items = self.words + self.slots[at].place
-                entry = <Entry*>(items - HEADER_WORDS)
-                if entry.bucket == row.entry.bucket and entry.length == n:
-                    differs = 0
-                    for i in range(n):
-                        differs |= items[i] ^ row.items[i]
-                    if not differs:
-                        entry.weight += row.entry.weight
-                        return 0
+                entry = <Entry*>(self.words + self.slots[at].place - HEADER_WORDS)
+                if matches(entry, row, self.intersects):
+                    entry.weight += row.entry.weight
+                    keep_shared_witnesses(entry, row)
+                    return 0
             at = at + 1 if at + 1 < self.n_slots else 0
         (<Entry*>(self.words + self.used))[0] = row.entry
         self.used += HEADER_WORDS
@@ -194,12 +230,12 @@ cdef class Merger:
         cdef count_t[::1] weights = weight_array
         cdef item_t* items = <item_t*>address_of(item_array)
         cdef const Entry* entry
-        cdef Py_ssize_t at = 0, bucket
+        cdef Py_ssize_t at = 0, bucket, length
         with nogil:
             while at < self.used:
                 entry = <Entry*>(self.words + at)
                 next_row[entry.bucket + 1] += 1
-                next_item[entry.bucket + 1] += entry.length
+                next_item[entry.bucket + 1] += n_left(entry)
                 at += HEADER_WORDS + entry.length
         np.cumsum(sizes, axis=1, out=sizes)
         first_rows = sizes[0].copy()
@@ -207,9 +243,9 @@ cdef class Merger:
             at = 0
             while at < self.used:
                 entry = <Entry*>(self.words + at)
-                bucket = entry.bucket
-                memcpy(items + next_item[bucket], entry + 1, entry.length * sizeof(item_t))
-                next_item[bucket] += entry.length
+                bucket, length = entry.bucket, n_left(entry)
+                memcpy(items + next_item[bucket], entry + 1, length * sizeof(item_t))
+                next_item[bucket] += length
                 weights[next_row[bucket]] = entry.weight
                 next_row[bucket] += 1
                 offsets[next_row[bucket]] = next_item[bucket]
