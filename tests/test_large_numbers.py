@@ -34,6 +34,22 @@ def test_the_largest_total(algorithm, kind, heavy):
         assert fimcore.count(data, **options).to_dict() == oracle.spectrum(expected)
 
 
+@pytest.mark.parametrize("heaviest", [1, 300, 100_000])
+@pytest.mark.parametrize("kind", ["all", "closed"])
+def test_a_long_count_over_a_wide_range_agrees_with_the_sets(kind, heaviest):
+    """Long enough for the tally to count in planes, which cover only the lower counts."""
+    rng = np.random.default_rng(heaviest)
+    cells = rng.random((300, 23)) < 0.72
+    data = Transactions.from_onehot(cells, weights=rng.integers(1, heaviest + 1, len(cells)))
+    options = {"kind": kind, "min_support": 0.02, "threads": 1}
+    sets = fimcore.mine(data, **options)
+    keys, how_many = np.unique(sets.sizes << 32 | sets.counts, return_counts=True)
+    counted = fimcore.count(data, **options)
+    assert len(sets) > 1_000_000
+    assert np.array_equal(counted.sizes << 32 | counted.counts, keys)
+    assert np.array_equal(counted["how_many"], how_many)
+
+
 def closed(data, n):
     return fimcore.mine(data, min_count=4 * n, kind="closed")
 

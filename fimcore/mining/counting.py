@@ -1,6 +1,7 @@
 """A search that keeps only the number of sets of each size and count."""
 
 import math
+import sys
 from collections import Counter
 from typing import Any
 
@@ -21,8 +22,11 @@ def tally(job: Job) -> Spectrum:
 def search_into(tallies: list[Tally], job: Job) -> None:
     """Adds each thread's tally to the list, where it stays if the search is cut short."""
 
+    run, problem = job.run, job.problem
+
     def make_sink() -> Tally:
-        tallies.append(sink := Tally(job.run, job.problem.min_count))
+        room = (run.memory_limit or sys.maxsize) // job.threads
+        tallies.append(sink := Tally(run, problem.min_count, problem.total, room))
         return sink
 
     def n_found() -> int:

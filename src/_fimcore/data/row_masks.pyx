@@ -7,6 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from _fimcore.base.control cimport Control, address_of
+from _fimcore.base.random cimport below
 from _fimcore.base.workspace cimport spend, take
 
 
@@ -92,8 +93,7 @@ cdef class RowMasks:
             memset(chosen, 0, self.words * sizeof(word_t))
             weight = 0
             while weight < self.min_count:
-                random = random * 6364136223846793005ULL + 1442695040888963407ULL
-                bit = (random >> 33) % self.order.shape[0]
+                bit = below(&random, self.order.shape[0])
                 if rows[bit >> 6] & ~chosen[bit >> 6] & bit_of(bit):
                     chosen[bit >> 6] |= bit_of(bit)
                     weight += self.weights[bit] if self.weights else 1

@@ -29,11 +29,14 @@ cdef enum:
     # The table holds about 2 to this power of sets at most, so no cell or sum of cells can wrap.
     TOTAL_BITS = 61
     # Most sets are small and barely frequent. Those are counted by a single increment, in a plane
-    # for each size and number of optional items, and reach the table in bulk.
-    NEAR_COUNTS = 1024
+    # for each size and number of optional items, and reach the table in bulk. A plane has a cell
+    # for each count from the threshold on, and the more cells the fewer the optional items.
     NEAR_SIZES = 32
-    PLANE = NEAR_COUNTS + 16  # or the first cells of all planes would share one set of the cache
-    REPORTS_BEFORE_PLANES = 100_000  # a shorter search would not repay their memory
+    MIN_PLANE = 1024
+    MAX_PLANE = 1 << 16
+    PLANE_GAP = 16  # or the first cells of all planes would share one set of the cache
+    ROOM_PER_COUNT = 1024  # bytes for each in the longest plane, which leaves most memory to the search
+    CELLS_PER_REPORT = 6  # the planes are made once the reports so far would have repaid them
     REPORTS_PER_SWEEP = 1 << 26
 
 # binomials[shift][n][shift + k] is n choose k. Shifting lets every addition start at an even
@@ -85,32 +88,32 @@ cdef class Tally(Sink):
     cdef object slot_array
     cdef object plane_array
     cdef uint32_t* planes
-    cdef uint32_t near_counts  # 0 until there are planes
+    cdef uint32_t[NEAR_SIZES] plane_lengths  # by optional items; 0 until there are planes
+    cdef uint32_t[NEAR_SIZES][NEAR_SIZES] plane_starts  # by size and optional items
     cdef count_t min_count
+    cdef count_t n_counts  # how many different ones a set may have
+    cdef count_t longest_plane
     cdef int64_t until_sweep
 
-    def __cinit__(self, Control control not None, count_t min_count):
-        self.min_count = min_count
-        self.until_sweep = REPORTS_BEFORE_PLANES
+    def __cinit__(self, Control control not None, count_t min_count, count_t max_count,
+                  room):
+        cdef uint32_t[NEAR_SIZES] lengths
+        self.min_count, self.n_counts = min_count, max(max_count - min_count + 1, 0)
+        self.longest_plane = min(room // ROOM_PER_COUNT, MAX_PLANE)
+        self.until_sweep = self.lay_out_planes(lengths) // CELLS_PER_REPORT
         self.workspace = Workspace(control)
         self.oversized = {}
         self.width = FIRST_WIDTH
         self.rehash(FIRST_SLOTS)
 
     cdef int accept(self, Prefix* prefix, count_t count) except -1 nogil:
-        cdef uint32_t above = count - self.min_count
-        if above < self.near_counts and prefix.size | prefix.n_optional < NEAR_SIZES:
-            self.planes[(prefix.size * NEAR_SIZES + prefix.n_optional) * PLANE + above] += 1
-        else:
-            self.enqueue(prefix.size, prefix.n_optional, count)
+        self.enter(prefix.size, prefix.n_optional, count)
         self.until_sweep -= 1
         return self.sweep() if self.until_sweep < 0 else 0
 
     cdef int accept_tails(self, Prefix* prefix, const item_t* items, int n_items,
                           const Tail* tails, size_t n) except -1 nogil:
-        cdef uint32_t first = prefix.size | prefix.n_optional << 16, sizes, above
-        cdef uint32_t near_counts = self.near_counts, min_count = self.min_count
-        cdef uint32_t* planes = self.planes
+        cdef uint32_t first = prefix.size | prefix.n_optional << 16
         cdef uint32_t[QUEUE] all_sizes
         cdef size_t batch, i
         if prefix.size + prefix.n_optional >= MAX_WIDTH:
@@ -121,15 +124,15 @@ cdef class Tally(Sink):
             for i in range(batch):
                 all_sizes[i] = first + tail_sizes(tails[i])
             for i in range(batch):
-                sizes, above = all_sizes[i], tails[i].count - min_count
-                if above < near_counts and not sizes & ~<uint32_t>(0x10001 * (NEAR_SIZES - 1)):
-                    planes[(<uint16_t>sizes * NEAR_SIZES + (sizes >> 16)) * PLANE + above] += 1
-                else:
-                    self.enqueue(<uint16_t>sizes, sizes >> 16, tails[i].count)
+                self.enter(<uint16_t>all_sizes[i], all_sizes[i] >> 16, tails[i].count)
             tails, n = tails + batch, n - batch
         return self.sweep() if self.until_sweep < 0 else 0
 
-    cdef inline int enqueue(self, int size, int n_optional, count_t count) except -1 nogil:
+    cdef inline int enter(self, int size, int n_optional, count_t count) except -1 nogil:
+        cdef uint32_t above = count - self.min_count
+        if size | n_optional < NEAR_SIZES and above < self.plane_lengths[n_optional]:
+            self.planes[self.plane_starts[size][n_optional] + above] += 1
+            return 0
         if size + n_optional >= MAX_WIDTH or n_optional >= MAX_OPTIONAL or self.total >> TOTAL_BITS:
             with gil:
                 return self.put_aside((size, n_optional, count), 1)
@@ -140,25 +143,42 @@ cdef class Tally(Sink):
 
     cdef int sweep(self) except -1 nogil:
         """Empty the planes into the table, or make them if there are none yet."""
-        cdef int size, n_optional, above
+        cdef int size, n_optional, above, length
         cdef uint32_t* plane
         cdef uint32_t any_set
         self.until_sweep = REPORTS_PER_SWEEP
         if not self.planes:
             with gil:
-                self.plane_array = self.workspace.control.zeros(NEAR_SIZES**2 * PLANE, np.uint32)
-                self.planes = <uint32_t*>address_of(self.plane_array)
-            self.near_counts = NEAR_COUNTS
-            return 0
+                return self.make_planes()
         for size in range(NEAR_SIZES):
             for n_optional in range(NEAR_SIZES):
-                plane, any_set = self.planes + (size * NEAR_SIZES + n_optional) * PLANE, 0
-                for above in range(NEAR_COUNTS):
+                plane, any_set = self.planes + self.plane_starts[size][n_optional], 0
+                length = self.plane_lengths[n_optional]
+                for above in range(length):
                     any_set |= plane[above]
-                for above in range(NEAR_COUNTS if any_set else 0):
+                for above in range(length if any_set else 0):
                     if plane[above]:
                         self.add(size, n_optional, self.min_count + above, plane[above])
                         plane[above] = 0
+        return 0
+
+    cdef size_t lay_out_planes(self, uint32_t* lengths) noexcept:
+        """Returns the number of cells."""
+        cdef int size, n_optional
+        cdef size_t end = 0
+        for n_optional in range(NEAR_SIZES):
+            lengths[n_optional] = min(
+                max(self.longest_plane >> min(2 * n_optional, 16), MIN_PLANE), self.n_counts
+            )
+            for size in range(NEAR_SIZES):
+                self.plane_starts[size][n_optional] = end
+                end += lengths[n_optional] + PLANE_GAP
+        return end
+
+    cdef int make_planes(self) except -1:
+        cdef uint32_t[NEAR_SIZES] lengths
+        self.plane_array = self.workspace.control.zeros(self.lay_out_planes(lengths), np.uint32)
+        self.planes, self.plane_lengths = <uint32_t*>address_of(self.plane_array), lengths
         return 0
 
     cdef int add(self, int size, int n_optional, count_t count, uint64_t times) except -1 nogil:
@@ -265,8 +285,9 @@ cdef class Tally(Sink):
 
     @property
     def n_found(self):
-        """At least this many sets have come so far."""
-        return self.total + (REPORTS_PER_SWEEP - self.until_sweep if self.planes else 0)
+        """At least this many sets, of any size, have come so far."""
+        cdef uint64_t n_unswept = REPORTS_PER_SWEEP - self.until_sweep if self.planes else 0
+        return max(self.total, n_unswept)
 
     def absorb(self, Tally other not None):
         """Add another thread's sets."""

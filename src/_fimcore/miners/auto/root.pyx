@@ -10,6 +10,9 @@ from _fimcore.miners.auto.costs cimport prefer_bits, worth_merging
 from _fimcore.miners.auto.frame cimport ALL, CLOSED, MAXIMAL
 from _fimcore.simd.kernels cimport Column
 
+# The root's rows must first be sorted and indexed, and then lie outside the cache.
+cdef double ROOT_ROWS_BIAS = 0.6
+
 
 @cython.final
 cdef class Root:
@@ -26,7 +29,8 @@ cdef class Root:
             self.frame.columns[rank] = Column(NULL, counts[rank], rank)
 
     def prefers_bits(self, double n_rows, double items_per_row):
-        return prefer_bits(self.goal, &self.frame, n_rows, items_per_row, 0, self.tuning.rows_bias)
+        cdef double bias = self.tuning.rows_bias * ROOT_ROWS_BIAS
+        return prefer_bits(self.goal, &self.frame, n_rows, items_per_row, 0, bias)
 
     def set_rows(self, items, starts, occurrences, weights):
         self.arrays = items, starts, occurrences, weights
