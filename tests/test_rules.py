@@ -81,7 +81,7 @@ def test_many_allowed_items_share_one_search(monkeypatch):
 @pytest.mark.parametrize("kind", ["all", "closed"])
 def test_sets_with_equal_hash_keys_stay_apart(kind, monkeypatch):
     rows = [random.Random(seed).sample(range(8), 5) for seed in range(30)]
-    monkeypatch.setattr(induction, "SetTable", partial(SetTable, key_bits=2))
+    monkeypatch.setattr(counting, "SetTable", partial(SetTable, key_bits=2))
     sets = fimcore.mine(rows, min_count=2, kind=kind)
     rules = sets.rules(min_confidence=0.4, max_consequent_size=None)
     assert as_dict(rules) == oracle.rules(rows, sets.to_dict(), 0.4, 9)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from _fimcore.base.workspace import Workspace
 from _fimcore.derive import ragged
 from fimcore.run import Run
-from fimcore.transactions.rows import count_marked
+from fimcore.transactions.rows import count_marked, take_rows
 
 #: An itemset's offset and its count.
 BYTES_PER_SET = 16
@@ -68,12 +68,7 @@ class ItemColumn:
             offsets = self.offsets[start : max(start, stop) + 1]
             codes = self.codes[offsets[0] : offsets[-1]]
             return type(self)(codes, offsets - offsets[0], self.labels)
-        run = Run(progress=False)
-        starts = take(self.offsets, rows)
-        offsets = run.zeros(len(rows) + 1, np.int64)
-        np.cumsum(take(self.offsets[1:], rows) - starts, out=offsets[1:])
-        codes = run.empty(offsets[-1], self.codes.dtype)
-        ragged.gather(Workspace(run), self.codes, starts, offsets, codes)
+        codes, offsets = take_rows(Run(progress=False), self.codes, self.offsets, rows)
         return type(self)(codes, offsets, self.labels)
 
     @property
@@ -144,9 +139,9 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 def take(column: NDArray[Any], rows: slice | NDArray[Any]) -> NDArray[Any]:
     """`column[rows]`, in steps between which Ctrl-C is seen."""
-    if isinstance(rows, slice) or len(rows) <= ROWS_PER_STEP:
+    if isinstance(rows, slice):
         return column[rows]
     taken = np.empty(len(rows), column.dtype)
     for start in range(0, len(rows), ROWS_PER_STEP):
-        taken[start : start + ROWS_PER_STEP] = column[rows[start : start + ROWS_PER_STEP]]
+        taken[start : start + ROWS_PER_STEP] = column.take(rows[start : start + ROWS_PER_STEP])
     return taken

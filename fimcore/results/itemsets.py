@@ -87,14 +87,14 @@ class Itemsets(Columnar):
     ) -> NDArray[np.float64]:
         """For each set, its "support_quotient" or "all_confidence", or the minimum, maximum or
         mean of a measure over its rules with one-item consequents, such as "mean_lift"."""
-        from fimcore.results.association import induction, set_measures
+        from fimcore.results.association import set_measures
 
         name = checks.one_of("measure", name, ("support", *set_measures.NAMES))
         if name == "support":
             return self.supports
         with Run(**limits) as run, run.phase("measuring"):
-            known = induction.KnownSets(run, self._items, self.counts, self._origin_with(run, data))
-            return set_measures.measure(run, known, name)
+            origin = self._origin_with(run, data)
+            return set_measures.measure(run, self._items, self.counts, origin, name)
 
     def plot(self, kind: str = "ranked", *, k: int = 20, by: str = "count", ax: Any = None) -> Any:
         """Draw the supports of the k best sets ("ranked"), or the "spectrum" of all of them.

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
+from _fimcore.derive import ragged
 from _fimcore.derive.set_table import SetTable
 from fimcore.results.columns import ItemColumn, code_type
 from fimcore.run import Run
-
-# Bounds the temporary arrays, and the time between looks at Ctrl-C.
-_ROWS_PER_JOIN = 1 << 16
 
 
 def of_sizes(codes: NDArray[Any], sizes: NDArray[Any], labels: Sequence[Hashable]) -> ItemColumn:
@@ -34,16 +32,13 @@ def stacked(columns: Sequence[ItemColumn], labels: Sequence[Hashable]) -> ItemCo
     return of_sizes(np.concatenate(codes), np.concatenate(sizes), labels)
 
 
-def joined(first: ItemColumn, second: ItemColumn) -> ItemColumn:
-    """Each row of `first` followed by that of `second`, so that the codes do not ascend."""
-    offsets = first.offsets + second.offsets
-    codes = np.empty(offsets[-1], np.result_type(first.codes, second.codes))
-    for start in range(0, len(first), _ROWS_PER_JOIN):
-        left, right = (column[start : start + _ROWS_PER_JOIN] for column in (first, second))
-        lengths = np.column_stack([left.sizes, right.sizes]).ravel()
-        from_left = np.tile([True, False], len(left)).repeat(lengths)
-        part = codes[offsets[start] :][: len(from_left)]
-        part[from_left], part[~from_left] = left.codes, right.codes
+def joined(first: ItemColumn, second: ItemColumn, run: Run | None = None) -> ItemColumn:
+    """Each row of `first` with the items of that of `second`."""
+    run, kind = run or Run(progress=False), np.result_type(first.codes, second.codes)
+    offsets = np.add(first.offsets, second.offsets, out=run.empty(len(first) + 1, np.int64))
+    codes = run.empty(offsets[-1], kind)
+    left, right = (column.codes.astype(kind, copy=False) for column in (first, second))
+    ragged.merge_rows(Workspace(run), left, first.offsets, right, second.offsets, codes)
     return ItemColumn(codes, offsets, first.labels)
 
 

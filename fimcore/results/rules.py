@@ -149,7 +149,7 @@ class Rules(Columnar):
             test = significance.Correction(correction, alpha, self.sizes, space)
             p_values = tested._compute(measures.log_fisher, run)
             if against == "general":
-                evidence = tested._evidence('against="general"')
+                evidence = tested._evidence(run, 'against="general"')
                 significance.raise_to_general(
                     run, evidence, self._sides, tested._counted, p_values, test.bounds
                 )
@@ -177,7 +177,7 @@ class Rules(Columnar):
             k = checks.whole_number("k", k, minimum=0)
             if not 0 <= selection.bound("max_overlap", max_overlap) <= 1:
                 raise InputError(f"max_overlap must be a share from 0 to 1, not {max_overlap!r}.")
-            data = self._evidence("max_overlap").data
+            data = self._evidence(run, "max_overlap").data
             shortlist = variety.Shortlist(run, data, self.labels, k, max_overlap)
             n_best = k
             while True:
@@ -251,17 +251,18 @@ class Rules(Columnar):
             min_count=0,
             rule_search=search,
         )
-        evidence = Evidence(data, bool(search.get("skip_missing")))
-        return Rules._of(self._sides, evidence.count_rules(run, self._sides), origin)
+        evidence = Evidence(run, data, self.labels, bool(search.get("skip_missing")))
+        return Rules._of(self._sides, evidence.count_rules(self._sides), origin)
 
-    def _evidence(self, what: str) -> Evidence:
+    def _evidence(self, run: Run, what: str) -> Evidence:
         self.origin.need_whole_counts()
         if self.origin.data is None:
             raise InputError(
                 f"{what} needs the transactions, which a saved or pickled result does not carry. "
                 "Call evaluate(data) on the rules first."
             )
-        return Evidence(self.origin.data, self.origin.rule_search.get("skip_missing", False))
+        skip_missing = self.origin.rule_search.get("skip_missing", False)
+        return Evidence(run, self.origin.data, self.labels, skip_missing)
 
     def _search_space(self) -> significance.SearchSpace:
         if "space" in self.origin.rule_search:
@@ -275,7 +276,7 @@ class Rules(Columnar):
         run.ways_out = "Select fewer or shorter rules first."
         with run, run.phase("comparing rules"):
             best = generality.best_general_confidence(
-                run, self._evidence("improvement"), self._sides
+                run, self._evidence(run, "improvement"), self._sides
             )
         return self.measure("confidence") - np.maximum(best, self.measure("base_rate"))
 

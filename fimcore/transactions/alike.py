@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from _fimcore.base.workspace import Workspace
-from _fimcore.derive import ragged
 from fimcore.errors import InputError
 from fimcore.run import Run
 from fimcore.transactions.binning import Bins
 from fimcore.transactions.in_memory import Transactions, trusted
 from fimcore.transactions.on_disk import StoredTransactions
-from fimcore.transactions.rows import Ancestry, clean
+from fimcore.transactions.rows import Ancestry, clean, take_rows
 
 
 class Encoding(NamedTuple):
@@ -47,13 +45,8 @@ def extended(run: Run, data: Transactions, ancestry: Ancestry) -> Transactions:
         run.poll()
     lengths = np.fromiter(map(len, lines), np.int64, len(lines))
     labels = list(itertools.chain.from_iterable(lines))
-    cell_offsets = run.zeros(len(data.codes) + 1, np.int64)
-    np.cumsum(lengths[data.codes], out=cell_offsets[1:])
-    codes = run.empty(cell_offsets[-1], np.int32)
-    starts = (lengths.cumsum() - lengths)[data.codes]
-    ragged.gather(
-        Workspace(run), np.arange(len(labels), dtype=np.int32), starts, cell_offsets, codes
-    )
+    ancestors = np.arange(len(labels), dtype=np.int32), np.append(0, lengths.cumsum())
+    codes, cell_offsets = take_rows(run, *ancestors, data.codes)
     rows = clean(run, cell_offsets[data.offsets], codes, labels)
     old = data._rows
     rows = replace(rows, weights=old.weights, notes=old.notes, ids=old.ids, bins=old.bins)

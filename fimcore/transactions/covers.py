@@ -17,6 +17,7 @@ from fimcore.parallel import map_in_order
 from fimcore.run import Run
 from fimcore.transactions.in_memory import Transactions
 from fimcore.transactions.on_disk import StoredTransactions
+from fimcore.transactions.rows import uses_of
 
 # Less work than this, in items of sets times rows, is not worth a task of its own.
 _MIN_TASK_WORK = 1 << 27
@@ -67,13 +68,30 @@ def count_sets(
 ) -> NDArray[np.int64]:
     """How many transactions hold each set, where set i is the `labels` at
     `codes[offsets[i]:offsets[i + 1]]`. A set with an item that the data lacks counts 0."""
-    if isinstance(data, StoredTransactions):
-        counts = run.zeros(len(offsets) - 1, np.int64)
-        item_of = codes_in(data, labels)
-        for read in data.batches(run):
-            counts += count_coded(run, read(), codes, offsets, item_of)
-        return counts
-    return count_coded(run, data, codes, offsets, codes_in(data, labels))
+    return SetCounter(run, data, labels)(codes, offsets)
+
+
+class SetCounter:
+    """As `count_sets`, for one call after another. The index is kept while it suffices."""
+
+    def __init__(self, run: Run, data: Transactions, labels: Sequence[Hashable]) -> None:
+        self._run, self._data, self._item_of = run, data, codes_in(data, labels)
+        self._indexed = np.zeros(len(labels), bool)
+        self._covers: Covers | None = None
+
+    def __call__(self, codes: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+        run, data, item_of = self._run, self._data, self._item_of
+        if isinstance(data, StoredTransactions):
+            counts: NDArray[np.int64] = run.zeros(len(offsets) - 1, np.int64)
+            for read in data.batches(run):
+                counts += count_coded(run, read(), codes, offsets, item_of)
+            return counts
+        used = uses_of(codes, len(item_of)) > 0
+        if self._covers is None or (used > self._indexed).any():
+            self._covers = None  # freed before the next is made
+            self._indexed |= used
+            self._covers = covers_of_codes(run, data, item_of[self._indexed])
+        return count_covered(run, self._covers, codes, offsets, item_of)
 
 
 def count_coded(
@@ -84,8 +102,7 @@ def count_coded(
     item_of: NDArray[np.int32],
 ) -> NDArray[np.int64]:
     """As `count_sets` in memory, where `item_of` is from `codes_in`."""
-    used = np.zeros(len(item_of), bool)
-    used[codes] = True
+    used = uses_of(codes, len(item_of)) > 0
     return count_covered(run, covers_of_codes(run, data, item_of[used]), codes, offsets, item_of)
 
 

@@ -158,16 +158,20 @@ def _listed(weights: Any) -> Any:
 
 def take(run: Run, rows: Rows, positions: NDArray[np.integer[Any]]) -> Rows:
     """The rows at valid positions from 0, with the same labels."""
-    starts = rows.offsets[positions]
-    offsets = run.zeros(len(positions) + 1, np.int64)
-    np.cumsum(rows.offsets[1:][positions] - starts, out=offsets[1:])
-    codes = run.empty(offsets[-1], rows.codes.dtype)
-    ragged.gather(Workspace(run), rows.codes, starts, offsets, codes)
+    codes, offsets = take_rows(run, rows.codes, rows.offsets, positions)
     weights = None if rows.weights is None else rows.weights[positions]
     ids = None if rows.ids is None else rows.ids.take(positions)
     return Rows(
         offsets, codes, rows.labels, weights, ids=ids, bins=rows.bins, ancestry=rows.ancestry
     )
+
+
+def take_rows(
+    run: Run, codes: NDArray[Any], offsets: NDArray[np.int64], positions: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The codes and the offsets of the rows at valid positions from 0."""
+    positions = np.ascontiguousarray(positions, np.promote_types(positions.dtype, np.int32))
+    return ragged.take_rows(Workspace(run), codes, offsets, positions)
 
 
 def look_up(table: NDArray[Any], codes: NDArray[np.int32]) -> NDArray[np.int32]:

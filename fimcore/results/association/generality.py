@@ -27,11 +27,10 @@ def beaten(run: Run, sides: Sides, scores: Values) -> NDArray[np.bool_]:
     consequent_of = distinct(run, sides.consequents)[0]
     antecedent_of, antecedents = distinct(run, sides.antecedents)
     order = selection.order([consequent_of, take(antecedents.ranks(run), antecedent_of)], run)
-    in_order = sides.antecedents[order]
+    # Below every item's code, so that each path starts with its consequent.
+    starts = of_one_size((take(consequent_of, order) + np.iinfo(np.int32).min)[:, None], ())
     run.poll()
-    paths = joined(of_one_size(take(consequent_of, order)[:, None], ()), in_order)
-    del in_order
-    run.poll()
+    paths = joined(starts, sides.antecedents[order], run)
     finite = np.nan_to_num(take(scores, order), nan=np.nan)
     tree = PathTree(Workspace(run), paths.codes, paths.offsets, finite)
     marks = run.empty(len(order), np.uint8)
@@ -74,7 +73,7 @@ def best_general_confidence(run: Run, evidence: Evidence, sides: Sides) -> Value
         longer = table.sets()[0].reshape(-1, size + 1)
         following = consequents[longer[:, -1] - np.int64(len(labels))]
         level = Sides(of_one_size(longer[:, :-1], labels), following)
-        counted = evidence.count_rules(run, level)
+        counted = evidence.count_rules(level)
         confidences = counted.both / np.maximum(counted.antecedent, 1)
         levels.append((own, own_ids, shortened, confidences))
     result = np.full(len(sizes), -np.inf)

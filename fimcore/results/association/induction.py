@@ -8,18 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
-from _fimcore.derive.set_table import SetTable
 from _fimcore.derive.splitting import Splitter
 from fimcore.errors import InputError
 from fimcore.parallel import map_in_order, split_rows
-from fimcore.results.association.counting import Counted, Evidence, Sides
+from fimcore.results.association.counting import Counted, Evidence, SetCounts, Sides
 from fimcore.results.association.options import Induction
 from fimcore.results.association.significance import search_space
 from fimcore.results.columns import ItemColumn, code_type
 from fimcore.results.origin import Origin
 from fimcore.run import Run
 from fimcore.transactions.attributes import Gaps, column_numbers
-from fimcore.transactions.covers import count_sets
 
 WAYS_OUT = (
     "Raise the support or min_confidence, or set max_size, antecedent or consequent, "
@@ -30,43 +28,26 @@ _MAX_TASKS = 4096
 _BYTES_PER_RULE = 28  # two offsets and three counts
 
 
-class KnownSets:
+class KnownSets(SetCounts):
     """Itemsets in a hash table, to which other sets are added and then counted in the data."""
 
     def __init__(self, run: Run, sets: ItemColumn, counts: NDArray[Any], origin: Origin) -> None:
         if counts.dtype.kind not in "iu":
             raise InputError("These itemsets' counts are not numbers of transactions.")
-        self.labels, self.origin = sets.labels, origin
-        self._run, self._workspace = run, Workspace(run)
-        self.table = SetTable(self._workspace, len(sets.labels))
+        super().__init__(run, sets.labels, origin.data)
+        self.origin = origin
         #: The id of each row of `sets`.
         self.ids = self.table.add(self._workspace, sets.codes, sets.offsets)
-        #: By id.
         self.counts = run.empty(self.table.n_sets, np.int32)
         self.counts[self.ids] = counts
         if len(counts):
             self.table.set_counts(self._workspace, self.counts)
 
-    def counts_of(self, sets: ItemColumn) -> NDArray[np.int32]:
-        ids = self.table.add(self._workspace, sets.codes, sets.offsets)
-        self.count_new()
-        counts: NDArray[np.int32] = self.counts[ids]
-        return counts
-
     def count_new(self) -> bool:
-        """Count the sets that have been added since, and say whether there were any."""
-        if self.table.n_sets == len(self.counts):
-            return False
-        if self.origin.data is None:
-            raise InputError(
-                "This needs the counts of subsets that these itemsets lack, and a saved or pickled "
-                "result does not carry its transactions. Pass them as data=."
-            )
-        new = ItemColumn(*self.table.sets(), self.labels)[len(self.counts) :]
-        counts = count_sets(self._run, self.origin.data, new.codes, new.offsets, self.labels)
-        self.counts = np.concatenate([self.counts, counts], dtype=np.int32)
-        self.table.set_counts(self._workspace, self.counts)
-        return True
+        """A `Splitter` finds the counts in the table itself."""
+        if found := super().count_new():
+            self.table.set_counts(self._workspace, self.counts)
+        return found
 
 
 def induce(run: Run, known: KnownSets, options: Induction) -> tuple[Sides, Counted, Origin]:
@@ -89,7 +70,7 @@ def induce(run: Run, known: KnownSets, options: Induction) -> tuple[Sides, Count
     sides, counted = _fill(run, known, splitter, tasks, _measure(run, known, splitter, tasks))
     if slack.any():
         run.require(sides.n_bytes)
-        counted = Evidence(origin.data, True).without_unknown(run, sides, counted)
+        counted = Evidence(run, origin.data, known.labels, True).without_unknown(sides, counted)
         kept = np.flatnonzero(counted.both / counted.antecedent >= options.min_confidence)
         sides, counted = sides.take(kept), counted.take(kept)
     search = {

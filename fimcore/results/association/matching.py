@@ -33,7 +33,7 @@ def match(run: Run, sides: Sides, baskets: Transactions, k: int) -> Matches:
     def match_block(start: int) -> tuple[NDArray[np.int32], ...]:
         offsets = baskets.offsets[start : start + matching.BASKETS_PER_BLOCK + 1]
         rules, items = run.empty((2, len(offsets) - 1, k), np.int32)
-        n_found = np.empty(len(offsets) - 1, np.int32)
+        n_found = np.zeros(len(offsets) - 1, np.int32)
         matching.recommend_block(
             Workspace(run),
             antecedents.codes,

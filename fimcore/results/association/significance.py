@@ -95,7 +95,7 @@ def raise_to_general(
         codes, offsets = specific.antecedents.codes, specific.antecedents.offsets
         kept_before = np.concatenate([[0], kept.cumsum()])
         shorter = ItemColumn(codes[kept], kept_before[offsets], specific.antecedents.labels)
-        general = evidence.count_rules(run, Sides(shorter, specific.consequents))
+        general = evidence.count_rules(Sides(shorter, specific.consequents))
         table = (counted.both[rules], counted.antecedent[rules], general.both, general.antecedent)
         np.maximum.at(p_values, rules, measures.compute(measures.log_fisher, *table, 0, run=run))
 

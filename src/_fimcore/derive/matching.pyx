@@ -1,21 +1,62 @@
 """Applies rules, best first, to a block of baskets at a time, with one bit for each basket."""
 
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
 
 from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.types cimport code_t, item_t, offset_t, word_t
 from _fimcore.base.workspace cimport Workspace, mark, release, spend, take, take_zeros
 
 cdef enum:
-    WORDS = 8  # one cache line
-    BLOCK = 64 * WORDS
+    # A longer block spreads the branches that each rule mispredicts, until the cache is too small.
+    MAX_WORDS = 32
+    RULE_WORK = 10
 
-BASKETS_PER_BLOCK = BLOCK
+BASKETS_PER_BLOCK = 64 * MAX_WORDS
 
 
-cdef struct Baskets:
-    word_t words[WORDS]
+cdef struct Block:
+    Py_ssize_t words
+    word_t* holding     # for each item, a column of the baskets that hold it
+    word_t* lacking     # and one of those that neither hold it nor have been offered it
+    word_t* unfilled    # the baskets that have room for another offer
+    Py_ssize_t n_unfilled
+    Py_ssize_t k
+    int32_t* rules      # k for each basket
+    item_t* items
+    int32_t* n_found
+
+
+cdef inline bint intersect(
+    word_t* out, const word_t* a, const word_t* b, Py_ssize_t words
+) noexcept nogil:
+    """Returns whether any basket is left."""
+    cdef word_t left = 0
+    cdef Py_ssize_t word
+    for word in range(words):
+        out[word] = a[word] & b[word]
+        left |= out[word]
+    return left != 0
+
+
+cdef inline void offer(Block* block, const word_t* baskets, int32_t rule, item_t item) noexcept nogil:
+    cdef Py_ssize_t word, basket
+    cdef word_t bits, busy_words = 0
+    for word in range(block.words):
+        busy_words |= <word_t>(baskets[word] != 0) << word
+    while busy_words:
+        word = lowest_bit(busy_words)
+        busy_words &= busy_words - 1
+        bits = baskets[word] & block.unfilled[word]
+        block.lacking[item * block.words + word] &= ~bits
+        while bits:
+            basket = 64 * word + lowest_bit(bits)
+            bits &= bits - 1
+            block.rules[basket * block.k + block.n_found[basket]] = rule
+            block.items[basket * block.k + block.n_found[basket]] = item
+            block.n_found[basket] += 1
+            if block.n_found[basket] == block.k:
+                block.unfilled[word] ^= <word_t>1 << (basket & 63)
+                block.n_unfilled -= 1
 
 
 def recommend_block(
@@ -33,50 +74,44 @@ def recommend_block(
     int32_t[::1] n_found,
 ):
     """Fill a row of `items` for each basket with the first items that the rules add to it, and
-    a row of `rules` with the rule that does. `item_of` turns `codes` into the rules' or -1."""
-    cdef Py_ssize_t basket, rule, word, n_open = n_found.shape[0], k = items.shape[1]
-    cdef offset_t at
-    cdef item_t item
-    cdef word_t bits, any_bits
-    cdef Baskets open_, matching
-    cdef Baskets* holding
-    cdef Baskets* served  # the baskets that hold an item or have been offered it
+    a row of `rules` with the rule that does. `item_of` turns `codes` into the rules' or -1.
+
+    `n_found` starts as zeros.
+    """
+    cdef Py_ssize_t basket, rule, i, n = n_found.shape[0], words = (n + 63) // 64
+    cdef offset_t at, in_antecedent
+    cdef word_t bit
+    cdef word_t matching[MAX_WORDS]
+    cdef const word_t* column
+    cdef Block block
+    if not n or not items.shape[1]:
+        return
     with nogil:
         before = mark(workspace)
-        holding = <Baskets*>take_zeros(workspace, n_items * sizeof(Baskets))
-        served = <Baskets*>take(workspace, n_items * sizeof(Baskets))
-        memset(&open_, 0, sizeof(Baskets))
-        for basket in range(n_open):
-            bits = <word_t>1 << (basket & 63)
-            open_.words[basket >> 6] |= bits
-            n_found[basket] = 0
+        block.words, block.n_unfilled, block.k = words, n, items.shape[1]
+        block.rules, block.items, block.n_found = &rules[0, 0], &items[0, 0], &n_found[0]
+        block.holding = <word_t*>take_zeros(workspace, n_items * words * sizeof(word_t))
+        block.lacking = <word_t*>take(workspace, n_items * words * sizeof(word_t))
+        block.unfilled = <word_t*>take_zeros(workspace, words * sizeof(word_t))
+        for basket in range(n):
+            bit = <word_t>1 << (basket & 63)
+            block.unfilled[basket >> 6] |= bit
             for at in range(offsets[basket], offsets[basket + 1]):
                 if item_of[codes[at]] >= 0:
-                    holding[item_of[codes[at]]].words[basket >> 6] |= bits
-        memcpy(served, holding, n_items * sizeof(Baskets))
+                    block.holding[item_of[codes[at]] * words + (basket >> 6)] |= bit
+            spend(workspace, 4 * (offsets[basket + 1] - offsets[basket]))
+        for i in range(n_items * words):
+            block.lacking[i] = ~block.holding[i]
         for rule in range(antecedent_offsets.shape[0] - 1):
-            if n_open == 0:
+            if not block.n_unfilled:
                 break
-            matching = open_
-            for at in range(antecedent_offsets[rule], antecedent_offsets[rule + 1]):
-                for word in range(WORDS):
-                    matching.words[word] &= holding[antecedents[at]].words[word]
-            spend(workspace, WORDS * (antecedent_offsets[rule + 1] - antecedent_offsets[rule]))
             for at in range(consequent_offsets[rule], consequent_offsets[rule + 1]):
-                item = consequents[at]
-                any_bits = 0
-                for word in range(WORDS):
-                    any_bits |= matching.words[word] & ~served[item].words[word]
-                for word in range(WORDS if any_bits else 0):
-                    bits = matching.words[word] & open_.words[word] & ~served[item].words[word]
-                    served[item].words[word] |= bits
-                    while bits:
-                        basket = 64 * word + lowest_bit(bits)
-                        rules[basket, n_found[basket]] = rule
-                        items[basket, n_found[basket]] = item
-                        n_found[basket] += 1
-                        if n_found[basket] == k:
-                            open_.words[word] ^= <word_t>1 << (basket & 63)
-                            n_open -= 1
-                        bits &= bits - 1
+                intersect(matching, block.unfilled, block.lacking + consequents[at] * words, words)
+                for in_antecedent in range(antecedent_offsets[rule], antecedent_offsets[rule + 1]):
+                    column = block.holding + antecedents[in_antecedent] * words
+                    spend(workspace, RULE_WORK)
+                    if not intersect(matching, matching, column, words):
+                        break
+                else:
+                    offer(&block, matching, rule, consequents[at])
         release(workspace, before)

@@ -6,12 +6,16 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 
-def gather(
+def take_rows(
+    workspace: Workspace, codes: NDArray[Any], offsets: NDArray[np.int64], rows: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[np.int64]]: ...
+def merge_rows(
     workspace: Workspace,
-    codes: NDArray[Any],
-    starts: NDArray[np.int64],
-    new_offsets: NDArray[np.int64],
-    new_codes: NDArray[Any],
+    first: NDArray[Any],
+    first_offsets: NDArray[np.int64],
+    second: NDArray[Any],
+    second_offsets: NDArray[np.int64],
+    merged: NDArray[Any],
 ) -> None: ...
 def count_marked(
     workspace: Workspace,

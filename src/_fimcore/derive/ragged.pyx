@@ -1,11 +1,14 @@
 """Loops over a column of itemsets, in which row i is `codes[offsets[i]:offsets[i + 1]]`."""
 
+import numpy as np
+
 from cpython.object cimport Py_TYPE, PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
+from _fimcore.base.control cimport address_of
 from _fimcore.base.platform cimport prefetch
 from _fimcore.base.types cimport code_t, offset_t
 from _fimcore.base.workspace cimport Workspace, spend
@@ -15,28 +18,64 @@ cdef extern from "Python.h":
     bint PyObject_GC_IsTracked(object container)
     void PyObject_GC_UnTrack(void* container)
 
+ctypedef fused position_t:
+    int32_t
+    int64_t
+
 cdef enum:
     ROWS_AHEAD = 16  # rows are visited in any order, so each is asked for this long before its use
     ROW_WORK = 20
 
 
-def gather(
-    Workspace workspace,
-    const code_t[::1] codes,
-    const offset_t[::1] starts,
-    const offset_t[::1] new_offsets,
-    code_t[::1] new_codes,
+def take_rows(
+    Workspace workspace, codes, const offset_t[::1] offsets, const position_t[::1] rows
 ):
-    """Fill row i of the new column from `codes[starts[i]:]`."""
-    cdef Py_ssize_t row, size, n = starts.shape[0]
+    """The codes and the offsets of these rows, whose numbers must be valid and from 0."""
+    cdef Py_ssize_t i, n = rows.shape[0], width = codes.itemsize
+    offset_array = workspace.control.empty(n + 1, np.int64)
+    cdef offset_t* ends = <offset_t*>address_of(offset_array)
+    ends[0] = 0
     with nogil:
-        for row in range(n):
-            if row + ROWS_AHEAD < n and starts[row + ROWS_AHEAD] < codes.shape[0]:
-                prefetch(&codes[starts[row + ROWS_AHEAD]])
-            size = new_offsets[row + 1] - new_offsets[row]
+        for i in range(n):
+            prefetch(&offsets[rows[min(i + ROWS_AHEAD, n - 1)]])
+            ends[i + 1] = ends[i] + offsets[rows[i] + 1] - offsets[rows[i]]
+            spend(workspace, ROW_WORK)
+    code_array = workspace.control.empty(ends[n], codes.dtype)
+    cdef const char* source = <char*>address_of(codes)
+    cdef char* target = <char*>address_of(code_array)
+    cdef size_t size
+    with nogil:
+        for i in range(n):
+            prefetch(&offsets[rows[min(i + 2 * ROWS_AHEAD, n - 1)]])
+            prefetch(source + offsets[rows[min(i + ROWS_AHEAD, n - 1)]] * width)
+            size = (ends[i + 1] - ends[i]) * width
             if size:
-                memcpy(&new_codes[new_offsets[row]], &codes[starts[row]], size * sizeof(code_t))
+                memcpy(target + ends[i] * width, source + offsets[rows[i]] * width, size)
             spend(workspace, ROW_WORK + size)
+    return code_array, offset_array
+
+
+def merge_rows(
+    Workspace workspace,
+    const code_t[::1] first,
+    const offset_t[::1] first_offsets,
+    const code_t[::1] second,
+    const offset_t[::1] second_offsets,
+    code_t[::1] merged,
+):
+    """Fill `merged` with the codes of each row in both columns, which ascend if theirs do."""
+    cdef Py_ssize_t row
+    cdef offset_t i = 0, j = 0
+    with nogil:
+        for row in range(1, first_offsets.shape[0]):
+            while i < first_offsets[row] or j < second_offsets[row]:
+                if j == second_offsets[row] or (i < first_offsets[row] and first[i] < second[j]):
+                    merged[i + j] = first[i]
+                    i += 1
+                else:
+                    merged[i + j] = second[j]
+                    j += 1
+                spend(workspace, 4)
 
 
 def count_marked(

@@ -7,6 +7,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from _fimcore.base.control cimport address_of
+from _fimcore.base.random cimport next_word
 from _fimcore.base.types cimport code_t
 from _fimcore.base.workspace cimport mark, release, spend, take
 
@@ -16,25 +17,18 @@ cdef enum:
     VALUES_PER_COPY = 1 << 20
 
 
-cdef inline uint64_t scrambled(uint64_t value) noexcept nogil:
-    """SplitMix64."""
-    value = (value + 1) * 0x9E3779B97F4A7C15ULL
-    value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9ULL
-    value = (value ^ (value >> 27)) * 0x94D049BB133111EBULL
-    return value ^ (value >> 31)
-
-
 @cython.final
 cdef class SetTable:
     """Tests lower `key_bits` to make the keys of different sets equal."""
 
     def __cinit__(self, Workspace workspace not None, Py_ssize_t n_items, int key_bits=64):
         cdef Py_ssize_t item
+        cdef uint64_t state = 0
         self.control = workspace.control
         self.key_array = self.control.empty(n_items, np.uint64)
         self.item_keys = <uint64_t*>address_of(self.key_array)
         for item in range(n_items):
-            self.item_keys[item] = scrambled(item) >> (64 - key_bits)
+            self.item_keys[item] = next_word(&state) >> (64 - key_bits)
         self.code_array = np.empty(0, np.int32)
         self.offset_array = np.zeros(1, np.int64)
         self.offsets = <offset_t*>address_of(self.offset_array)
