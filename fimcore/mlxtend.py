@@ -251,12 +251,11 @@ def _over_known_rows(rules: Rules, df: Any, supports: list[Values]) -> dict[str,
 
     def count(*sides: tuple[ItemColumn, bool]) -> NDArray[np.int64]:
         """The rows in which each side is true, or else just known."""
-        sets = joined(
-            *(
-                ItemColumn(side.codes + np.int32(0 if is_true else len(columns)), side.offsets, ())
-                for side, is_true in sides
-            )
+        first, second = (
+            ItemColumn(side.codes + np.int32(0 if is_true else len(columns)), side.offsets, ())
+            for side, is_true in sides
         )
+        sets = joined(first, second)
         return count_sets(Run(), data, sets.codes, sets.offsets, data.labels)
 
     x, y = rules._sides

@@ -14,6 +14,7 @@ from fimcore.errors import InputError
 from fimcore.parallel import map_in_order
 from fimcore.run import Limits, Run
 from fimcore.transactions import Rows, Transactions, trusted
+from fimcore.transactions.rows import concatenated, copied
 
 # Codes, and the numbers of rows and patterns, are 32-bit.
 _MAX_NUMBER = 2**31 - 1
@@ -61,24 +62,15 @@ def generate(
         )
         run.ways_out = "Ask for fewer baskets, or write them to a file with `fimcore generate`."
         run.require(n_rows * (8 + 4 * int(mean_size)) + int(n_items) * _BYTES_PER_LABEL)
-        offsets = run.zeros(n_rows + 1, np.int64)
 
         def make_block(block: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
             block_offsets, roomy = _block_rows(patterns, n_rows, block)
-            snug = run.empty(len(roomy), np.int32)
-            snug[:] = roomy
-            return block_offsets, snug
+            return np.diff(block_offsets), copied(run, roomy, np.int32)
 
         blocks = map_in_order(run, make_block, _blocks(patterns, n_rows))
-        items = run.empty(sum(len(block_items) for _, block_items in blocks), np.int32)
-        row = 0
-        for block_offsets, block_items in blocks:
-            start = offsets[row]
-            offsets[row : row + len(block_offsets)] = start + block_offsets
-            items[start : start + len(block_items)] = block_items
-            row += len(block_offsets) - 1
-            run.poll()
-        return trusted(Rows(offsets, items, tuple(range(n_items))))
+        offsets = concatenated(run, [np.zeros(1), *(sizes for sizes, _ in blocks)], np.int64)
+        items = concatenated(run, [items for _, items in blocks], np.int32)
+        return trusted(Rows(offsets.cumsum(out=offsets), items, tuple(range(n_items))))
 
 
 def generate_text(

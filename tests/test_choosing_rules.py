@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 import fimcore
 import oracle
+from _fimcore.derive.matching import BASKETS_PER_BLOCK
 from fimcore import InputError, Transactions
-from fimcore.results import reshaping
 from fimcore.results import rules as rules_module
-from fimcore.results.association import significance, variety
+from fimcore.results.association import counting, significance, variety
 from made_rules import T0, T1, as_dict, names, pairs, rules_of
 from strategies import databases, examples
 
@@ -122,7 +122,7 @@ def test_significant(against, correction, held_out, monkeypatch):
         return [np.flatnonzero(row).tolist() for row in cells]
 
     monkeypatch.setattr(significance, "_TESTS_PER_BATCH", 16)
-    monkeypatch.setattr(reshaping, "_ROWS_PER_JOIN", 7)
+    monkeypatch.setattr(counting, "_MOST_SETS_KEPT", 20)
     options = {"antecedent": range(1, 6), "consequent": [0, 1, 5], "max_consequent_size": 2}
     rules = fimcore.rules(sample(1), min_count=1, min_confidence=0.3, **options)
     rows = sample(2 if held_out else 1)
@@ -245,7 +245,8 @@ def test_recommend(case, k, by):
                 if item not in basket:
                     best.setdefault(item, (item, getattr(rule, by), rule))
         expected.append(list(best.values())[:k])
-    assert list(rules.recommend(baskets * 40, k, by=by)) == expected * 40
+    copies = 1 + BASKETS_PER_BLOCK // max(len(baskets), 1) if k == 1 else 9
+    assert list(rules.recommend(baskets * copies, k, by=by)) == expected * copies
 
 
 def test_recommendations_as_frames():

@@ -19,7 +19,7 @@ import oracle
 from _fimcore.derive.set_table import SetTable
 from fimcore import InputError, LimitExceeded, Transactions, rule_mining
 from fimcore.cli import main
-from fimcore.results.association import induction
+from fimcore.results.association import counting
 from made_rules import T0, T1, as_dict, names, rules_of
 from strategies import databases, examples
 

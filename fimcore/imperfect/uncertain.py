@@ -14,7 +14,7 @@ from fimcore.run import Limits, Run
 from fimcore.transactions import Rows, Transactions, frames, trusted
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.onehot import column_labels, is_sparse
-from fimcore.transactions.rows import check_total
+from fimcore.transactions.rows import check_total, look_up
 
 # The arrays that are alive at once while the entries are put in order.
 _BYTES_PER_ENTRY = 48
@@ -134,7 +134,7 @@ class Uncertain:
         names = [None if is_missing(name) else plain(name) for name in names]
         labels = tuple(in_order(set(names) - {None}))
         index = index_of(labels)
-        codes = frames.look_up(np.array([index.get(name, -1) for name in names]), codes)
+        codes = look_up(np.array([index.get(name, -1) for name in names]), codes)
         chances = _as_numbers(values, "")
         if (wrong := ((chances < 0) | (chances > 1)) & (codes >= 0)).any():
             at = wrong.argmax()

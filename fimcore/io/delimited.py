@@ -84,7 +84,7 @@ def even_columns(
         map_in_order(run, partial(number, group, parts[-1]), tasks)
         for codes in () if filled.all() else parts[-1]:
             arrow.spread(codes, filled)
-    columns = []
+    columns: list[Coded] = []
     while vocabularies:
         codes = concatenated(run, [part[len(columns)] for part in parts], np.int32)
         texts = arrow.values_in(vocabularies.pop(0), pa.string())

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from fimcore import checks
 from fimcore.errors import InputError, unknown
 from fimcore.results import text
-from fimcore.results.columns import Column, ItemColumn, Table, read_only, take
+from fimcore.results.columns import Column, ItemColumn, Table, read_only, rows_of
 from fimcore.results.origin import Origin
 from fimcore.run import Run
 
@@ -277,12 +277,11 @@ class Columnar:
             descending = not isinstance(column, ItemColumn) and name not in _ASCENDING_BY_DEFAULT
         return selection.sort_key(column, descending)
 
-    def _take(self, rows: slice | NDArray[np.int64], keeps_all: bool = False) -> Self:
+    def _take(
+        self, rows: slice | NDArray[np.int64], keeps_all: bool = False, run: Run | None = None
+    ) -> Self:
         result = copy.copy(self)
-        result._stored = {
-            name: column[rows] if isinstance(column, ItemColumn) else take(column, rows)
-            for name, column in self._stored.items()
-        }
+        result._stored = {name: rows_of(column, rows, run) for name, column in self._stored.items()}
         if len(self) and not keeps_all:
             reason = "" if len(result) else f"The selection kept none of {len(self):,} rows."
             result.origin = dataclasses.replace(self.origin, complete=False, empty_reason=reason)

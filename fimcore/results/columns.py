@@ -68,7 +68,10 @@ class ItemColumn:
             offsets = self.offsets[start : max(start, stop) + 1]
             codes = self.codes[offsets[0] : offsets[-1]]
             return type(self)(codes, offsets - offsets[0], self.labels)
-        codes, offsets = take_rows(Run(progress=False), self.codes, self.offsets, rows)
+        return self.take(rows)
+
+    def take(self, rows: NDArray[Any], run: Run | None = None) -> Self:
+        codes, offsets = take_rows(run or Run(progress=False), self.codes, self.offsets, rows)
         return type(self)(codes, offsets, self.labels)
 
     @property
@@ -93,9 +96,10 @@ class ItemColumn:
         rises[self.offsets] = True
         return bool(rises.all())
 
-    def count_among(self, codes: NDArray[np.int64]) -> NDArray[np.int32]:
+    def count_among(self, codes: NDArray[np.int64], run: Run | None = None) -> NDArray[np.int32]:
         """How many of the given codes each row holds."""
-        return count_marked(Run(progress=False), self.codes, self.offsets, len(self.labels), codes)
+        run = run or Run(progress=False)
+        return count_marked(run, self.codes, self.offsets, len(self.labels), codes)
 
     def ranks(self, run: Run | None = None) -> NDArray[np.int64]:
         """For each row, how many rows come before it in dictionary order."""
@@ -137,11 +141,17 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def take(column: NDArray[Any], rows: slice | NDArray[Any]) -> NDArray[Any]:
-    """`column[rows]`, in steps between which Ctrl-C is seen."""
-    if isinstance(rows, slice):
-        return column[rows]
+def take(column: NDArray[Any], rows: NDArray[Any], run: Run | None = None) -> NDArray[Any]:
+    """`column[rows]` for row numbers, in steps between which Ctrl-C and the timeout are seen."""
     taken = np.empty(len(rows), column.dtype)
     for start in range(0, len(rows), ROWS_PER_STEP):
-        taken[start : start + ROWS_PER_STEP] = column.take(rows[start : start + ROWS_PER_STEP])
+        taken[start : start + ROWS_PER_STEP] = column[rows[start : start + ROWS_PER_STEP]]
+        if run is not None:
+            run.poll()
     return taken
+
+
+def rows_of(column: Column, rows: slice | NDArray[Any], run: Run | None = None) -> Column:
+    if isinstance(rows, slice):
+        return column[rows]
+    return column.take(rows, run) if isinstance(column, ItemColumn) else take(column, rows, run)

@@ -9,11 +9,12 @@ from _fimcore.data.covers import Covers
 from _fimcore.derive.occurrences import Patterns
 from fimcore.errors import InputError
 from fimcore.io import Data
-from fimcore.results.columns import ItemColumn
+from fimcore.results.columns import ItemColumn, take
 from fimcore.results.itemsets import Itemsets
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.covers import codes_in, count_covered, covers_of
+from fimcore.transactions.rows import uses_of
 
 
 class Located:
@@ -21,13 +22,11 @@ class Located:
 
     def __init__(self, run: Run, data: Transactions, sets: ItemColumn) -> None:
         self._run, self._sets, self._item_of = run, sets, codes_in(data, sets.labels)
-        self.codes: NDArray[np.int32] = run.empty(len(sets.codes), np.int32)
-        self.codes[:] = self._item_of[sets.codes]
+        run.require(4 * len(sets.codes))
+        self.codes: NDArray[np.int32] = take(self._item_of, sets.codes, run)
         self.patterns = Patterns(self.codes, sets.offsets)
-        wanted = np.zeros(len(data.labels) + 1, bool)
-        wanted[self.codes] = True
         #: Which of the data's items are in a set.
-        self.wanted = wanted[:-1]
+        self.wanted = uses_of(self.codes, len(data.labels)) > 0
         self.covers = covers_of(run, data, self.wanted)
 
     def count(self, covers: Covers | None = None) -> NDArray[np.int64]:

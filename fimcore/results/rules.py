@@ -116,7 +116,7 @@ class Rules(Columnar):
         with Run(**limits) as run, run.phase("comparing rules"):
             scores = -self._sort_key(by, None).astype(np.float64)
             kept = ~generality.beaten(run, self._sides, scores)
-        return self._take(np.flatnonzero(kept))
+            return self._take(np.flatnonzero(kept), run=run)
 
     def significant(
         self,
@@ -202,11 +202,11 @@ class Rules(Columnar):
         with Run(**limits) as run, run.phase("recommending"):
             baskets = self.origin.comparable(run, as_transactions(baskets, run))
             # For a few baskets, this spares the sorting of nearly all rules.
-            present = np.flatnonzero(codes_in(baskets, self.labels) >= 0)
-            applicable = self[self._antecedents.count_among(present) == self._antecedents.sizes]
-            run.poll()
+            is_held = np.append(baskets.item_counts > 0, False)[codes_in(baskets, self.labels)]
+            n_held = self._antecedents.count_among(np.flatnonzero(is_held), run)
+            applicable = self._take(np.flatnonzero(n_held == self._antecedents.sizes), run=run)
             order = applicable._order([by, "lift", "count"], None, run)
-            ranked = applicable._take(order, keeps_all=True)
+            ranked = applicable._take(order, keeps_all=True, run=run)
             found = matching.match(run, ranked._sides, baskets, k)
         return Recommendations(found, ranked, ranked._numbers(by))
 

@@ -12,7 +12,7 @@ from _fimcore.derive.krimp import Krimp
 from fimcore.errors import InputError
 from fimcore.io import Data
 from fimcore.results import Itemsets, Origin, selection
-from fimcore.results.columns import ItemColumn, code_type
+from fimcore.results.columns import ItemColumn, code_type, take
 from fimcore.results.located import Located, mined_from
 from fimcore.results.reshaping import distinct
 from fimcore.run import Limits, Run
@@ -84,8 +84,10 @@ def _candidates(
     column = distinct(run, sets._items)[1]
     counts = Located(run, data, column).count()
     useful = np.flatnonzero((column.sizes > 1) & (counts > 0))
-    order = useful[selection.order([-column.sizes[useful], -counts[useful], column[useful]], run)]
-    return column[order], counts[order], selection.order([-counts[order]], run)
+    column, counts = column.take(useful, run), counts[useful]
+    order = selection.order([-column.sizes, -counts, column], run)
+    counts = take(counts, order, run)
+    return column.take(order, run), counts, selection.order([-counts], run)
 
 
 def _table(

@@ -10,7 +10,7 @@ from _fimcore.derive import greedy
 from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.io import Data
-from fimcore.results import Itemsets
+from fimcore.results import Itemsets, selection
 from fimcore.results.located import Located, mined_from
 from fimcore.run import Limits, Run
 from fimcore.transactions.covers import covers_of
@@ -64,7 +64,7 @@ def tiling(
         chosen = run.empty(_at_most(k, sets), np.int64)
         located = Located(run, source, sets._items)
         gains = located.count() * sets.sizes
-        heap = np.argsort(-gains, kind="stable")
+        heap = selection.order([-gains], run)
         indexes = (located.covers, covers_of(run, source, located.wanted))
         chosen = chosen[
             : greedy.tile(Workspace(run), *indexes, located.patterns, gains, heap, chosen)

@@ -13,7 +13,7 @@ from fimcore.run import Run
 
 # A regular expression takes a few milliseconds for so many.
 _VALUES_PER_STEP = 1 << 16
-_BOUNDS_OF_TEXT = {
+_BOUNDS_OF_TEXT: dict[Any, type[np.signedinteger[Any]]] = {
     **dict.fromkeys([pa.string(), pa.binary()], np.int32),
     **dict.fromkeys([pa.large_string(), pa.large_binary()], np.int64),
 }
@@ -36,6 +36,8 @@ def mapped(run: Run, function: Callable[[Any], Any], array: Any) -> Any:
 def numbered(run: Run, column: Any) -> tuple[NDArray[np.int32], Any]:
     """Each value's position among the distinct ones, or -1 for a null or NaN; and those."""
     kind = column.type
+    if not len(column):  # Arrow cannot join no chunks of encoded dates
+        return np.zeros(0, np.int32), pa.nulls(0, kind)
     if kind not in _BOUNDS_OF_TEXT and not (pa.types.is_integer(kind) or kind == pa.float64()):
         run.require(8 * len(column))
         encoded = pa.chunked_array(map(_without_nan, column.chunks), kind).dictionary_encode()

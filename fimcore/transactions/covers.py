@@ -72,7 +72,8 @@ def count_sets(
 
 
 class SetCounter:
-    """As `count_sets`, for one call after another. The index is kept while it suffices."""
+    """As `count_sets`, for one call after another. It indexes the items of the first
+    call's sets, and all of them once those do not suffice."""
 
     def __init__(self, run: Run, data: Transactions, labels: Sequence[Hashable]) -> None:
         self._run, self._data, self._item_of = run, data, codes_in(data, labels)
@@ -87,10 +88,12 @@ class SetCounter:
                 counts += count_coded(run, read(), codes, offsets, item_of)
             return counts
         used = uses_of(codes, len(item_of)) > 0
-        if self._covers is None or (used > self._indexed).any():
+        if self._covers is None:
+            self._covers, self._indexed = covers_of_codes(run, data, item_of[used]), used
+        elif (used > self._indexed).any():
             self._covers = None  # freed before the next is made
-            self._indexed |= used
-            self._covers = covers_of_codes(run, data, item_of[self._indexed])
+            self._covers = covers_of_codes(run, data, item_of)
+            self._indexed[:] = True
         return count_covered(run, self._covers, codes, offsets, item_of)
 
 

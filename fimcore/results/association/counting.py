@@ -67,7 +67,7 @@ class SetCounts:
     def counts_of(self, sets: ItemColumn) -> NDArray[np.int32]:
         ids = self.table.add(self._workspace, sets.codes, sets.offsets)
         self.count_new()
-        return take(self.counts, ids)
+        return take(self.counts, ids, self._run)
 
     def count_new(self) -> bool:
         """Count the sets that have been added since, and say whether there were any."""
@@ -124,5 +124,7 @@ class Evidence:
             unknown = gaps.rows_lacking(run, list(columns))
             known[rules] -= unknown.n_transactions
             own = sides.antecedents[rules]
-            counted.antecedent[rules] -= count_sets(run, unknown, own.codes, own.offsets, own.labels)
+            counted.antecedent[rules] -= count_sets(
+                run, unknown, own.codes, own.offsets, own.labels
+            )
         return counted._replace(known=known)

@@ -26,12 +26,11 @@ def beaten(run: Run, sides: Sides, scores: Values) -> NDArray[np.bool_]:
     run.require(2 * sides.n_bytes)
     consequent_of = distinct(run, sides.consequents)[0]
     antecedent_of, antecedents = distinct(run, sides.antecedents)
-    order = selection.order([consequent_of, take(antecedents.ranks(run), antecedent_of)], run)
+    order = selection.order([consequent_of, take(antecedents.ranks(run), antecedent_of, run)], run)
     # Below every item's code, so that each path starts with its consequent.
-    starts = of_one_size((take(consequent_of, order) + np.iinfo(np.int32).min)[:, None], ())
-    run.poll()
-    paths = joined(starts, sides.antecedents[order], run)
-    finite = np.nan_to_num(take(scores, order), nan=np.nan)
+    starts = of_one_size((take(consequent_of, order, run) + np.iinfo(np.int32).min)[:, None], ())
+    paths = joined(starts, sides.antecedents.take(order, run), run)
+    finite = np.nan_to_num(take(scores, order, run), nan=np.nan)
     tree = PathTree(Workspace(run), paths.codes, paths.offsets, finite)
     marks = run.empty(len(order), np.uint8)
 
@@ -42,6 +41,7 @@ def beaten(run: Run, sides: Sides, scores: Values) -> NDArray[np.bool_]:
     result = np.empty(len(order), bool)
     for start in range(0, len(order), ROWS_PER_STEP):
         result[order[start : start + ROWS_PER_STEP]] = marks[start : start + ROWS_PER_STEP]
+        run.poll()
     return result
 
 

@@ -12,6 +12,7 @@ from fimcore.results.association.counting import Sides
 from fimcore.run import Run
 from fimcore.transactions import Transactions
 from fimcore.transactions.covers import codes_in
+from fimcore.transactions.rows import uses_of
 
 
 class Matches(NamedTuple):
@@ -25,10 +26,12 @@ class Matches(NamedTuple):
 def match(run: Run, sides: Sides, baskets: Transactions, k: int) -> Matches:
     """The first k items that the rules, in their order, add to each basket."""
     antecedents, consequents = sides
-    k = min(k, int(np.count_nonzero(np.bincount(consequents.codes))))
+    k = min(k, int(np.count_nonzero(uses_of(consequents.codes, len(consequents.labels)))))
     code_of = codes_in(baskets, antecedents.labels)
     item_of = np.full(len(baskets.labels), -1, np.int32)
     item_of[code_of[code_of >= 0]] = np.flatnonzero(code_of >= 0)
+
+    following = consequents.codes.astype(antecedents.codes.dtype, copy=False)
 
     def match_block(start: int) -> tuple[NDArray[np.int32], ...]:
         offsets = baskets.offsets[start : start + matching.BASKETS_PER_BLOCK + 1]
@@ -38,7 +41,7 @@ def match(run: Run, sides: Sides, baskets: Transactions, k: int) -> Matches:
             Workspace(run),
             antecedents.codes,
             antecedents.offsets,
-            consequents.codes.astype(antecedents.codes.dtype, copy=False),
+            following,
             consequents.offsets,
             len(antecedents.labels),
             baskets.codes,

@@ -38,7 +38,9 @@ def measure(run: Run, sets: ItemColumn, counts: NDArray[Any], origin: Origin, na
         known = KnownSets(run, sets, counts, origin)
         return take(_over_rules(run, known, summary, _FORMULAS[rule_measure]), known.ids)
     singles = np.flatnonzero(sizes == 1)
-    return _against_items(KnownSets(run, sets[singles], counts[singles], origin), sets, counts, name)
+    return _against_items(
+        KnownSets(run, sets[singles], counts[singles], origin), sets, counts, name
+    )
 
 
 def _against_items(singles: KnownSets, sets: ItemColumn, counts: NDArray[Any], name: str) -> Values:

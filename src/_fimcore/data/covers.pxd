@@ -36,8 +36,11 @@ cdef class Covers:
                     Cover* out) except -1 nogil
     # Turns a bit column into a list, taken from the workspace, if that is quicker to narrow.
     cdef int thin(self, Workspace workspace, Cover* cover) except -1 nogil
-    cdef int list_rows(self, Workspace workspace, Cover* cover) except -1 nogil
     cdef int64_t weigh(self, const Cover* cover) noexcept nogil
+
+
+# The rows of a cover as a new list in the workspace.
+cdef row_t* listed(Workspace workspace, const Cover* cover) except NULL nogil
 
 
 cdef inline bint has_bit(const word_t* bits, row_t row) noexcept nogil:

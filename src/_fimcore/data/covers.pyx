@@ -4,6 +4,7 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from _fimcore.base.control cimport address_of
 from _fimcore.base.platform cimport lowest_bit
@@ -133,15 +134,9 @@ cdef class Covers:
         return spend(workspace, 4 * <int64_t>lesser.length + 8)
 
     cdef int thin(self, Workspace workspace, Cover* cover) except -1 nogil:
-        if not cover.bits or <int64_t>cover.length * ROWS_PER_BIT_TO_THIN >= self.n_rows:
-            return 0
-        return self.list_rows(workspace, cover)
-
-    cdef int list_rows(self, Workspace workspace, Cover* cover) except -1 nogil:
-        cdef row_t* rows = <row_t*>take(workspace, cover.length * sizeof(row_t))
-        cdef Py_ssize_t n = cover.length, n_words = list_bits(cover.bits, n, rows)
-        cover[0] = Cover(NULL, rows, n)
-        return spend(workspace, n_words + 4 * n)
+        if cover.bits and <int64_t>cover.length * ROWS_PER_BIT_TO_THIN < self.n_rows:
+            cover[0] = Cover(NULL, listed(workspace, cover), cover.length)
+        return 0
 
     cdef int64_t weigh(self, const Cover* cover) noexcept nogil:
         cdef int64_t total = 0
@@ -157,6 +152,17 @@ cdef class Covers:
             for i in range(cover.length):
                 total += self.weights[cover.rows[i]]
         return total
+
+
+cdef row_t* listed(Workspace workspace, const Cover* cover) except NULL nogil:
+    cdef row_t* rows = <row_t*>take(workspace, cover.length * sizeof(row_t))
+    cdef Py_ssize_t n_words = 0
+    if cover.bits:
+        n_words = list_bits(cover.bits, cover.length, rows)
+    elif cover.rows:
+        memcpy(rows, cover.rows, cover.length * sizeof(row_t))
+    spend(workspace, n_words + 4 * <int64_t>cover.length)
+    return rows
 
 
 cdef struct Level:

@@ -112,19 +112,15 @@ cdef class BasketEncoder:
         return 0
 
     cdef int reserve_codes(self, Py_ssize_t capacity) except -1:
-        self.code_array = self.grown(self.code_array[:self.n_codes], capacity)
+        self.code_array = self.workspace.control.grown(self.code_array[:self.n_codes], capacity)
         self.codes, self.code_capacity = <item_t*>address_of(self.code_array), capacity
         return 0
 
     cdef int reserve_rows(self, Py_ssize_t capacity) except -1:
-        self.offset_array = self.grown(self.offset_array[:self.n_rows + 1], capacity)
+        filled = self.offset_array[:self.n_rows + 1]
+        self.offset_array = self.workspace.control.grown(filled, capacity)
         self.offsets, self.row_capacity = <offset_t*>address_of(self.offset_array), capacity
         return 0
-
-    cdef object grown(self, object array, Py_ssize_t capacity):
-        larger = self.workspace.control.empty(capacity, array.dtype)
-        larger[:len(array)] = array
-        return larger
 
 
 def recode(Control control, offsets, codes, code_of, Py_ssize_t n_labels):

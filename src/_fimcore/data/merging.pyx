@@ -11,6 +11,7 @@ from libc.string cimport memcpy, memset
 
 from _fimcore.base.control cimport Control, address_of
 from _fimcore.base.platform cimport prefetch
+from _fimcore.base.random cimport scrambled
 from _fimcore.base.types cimport count_t, item_t, offset_t, word_t
 from _fimcore.base.workspace cimport Workspace, spend, take
 
@@ -72,12 +73,6 @@ cdef inline int n_left(const Entry* entry) noexcept nogil:
     return n
 
 
-cdef inline uint64_t mixed(uint64_t value) noexcept nogil:
-    value = (value + 1) * 0x9E3779B97F4A7C15ULL
-    value = (value ^ value >> 32) * 0xD6E8FEB86659FD93ULL
-    return value ^ value >> 32
-
-
 @cython.final
 cdef class Merger:
     """Collects rows in buckets, adding up the weights of equal ones. Whenever its `n_words` are
@@ -110,7 +105,7 @@ cdef class Merger:
         self.projected = <item_t*>take(self.workspace, (2 * n_items + 1024) * sizeof(item_t))
         self.keys = <uint64_t*>take(self.workspace, n_items * sizeof(uint64_t))
         for rank in range(n_items):
-            self.keys[rank] = mixed(rank)
+            self.keys[rank] = scrambled(rank)
 
     def add(self, rows):
         """Put the rows as they are in bucket 0."""
@@ -327,5 +322,5 @@ def buckets_of(const offset_t[::1] offsets, const uint8_t[::1] text, uint32_t n_
             key = 0
             for i in range(offsets[row], offsets[row + 1]):
                 key = key * 257 + text[i]
-            buckets[row] = (mixed(key) >> 32) * n_buckets >> 32
+            buckets[row] = (scrambled(key) >> 32) * n_buckets >> 32
     return bucket_array

@@ -15,6 +15,7 @@ from _fimcore.base.random cimport below, next_word
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport item_t, offset_t
 from _fimcore.base.workspace cimport Workspace, spend, take, take_zeros
+from _fimcore.simd.kernels cimport MAX_COMPARED, SORT_LANES, Kernels, active_kernels
 
 cdef enum:
     ONE = 1 << 20
@@ -171,18 +172,20 @@ cdef class Patterns:
         """The offsets and the sorted items of a block. Each block has its own random stream."""
         cdef Workspace workspace = Workspace(self.control)
         offset_array = self.control.zeros(n_rows + 1, np.int64)
-        item_array = self.control.empty(n_rows * self.longest_row + 1, np.int32)
+        item_array = self.control.empty(n_rows * self.longest_row, np.int32)
         cdef offset_t[::1] offsets = offset_array
         cdef item_t[::1] items = item_array
         cdef uint8_t* present = <uint8_t*>take_zeros(workspace, self.n_items)
         cdef item_t* pending = <item_t*>take(workspace, self.longest_pattern * sizeof(item_t))
         cdef Py_ssize_t row, target, size, before, idle, i, n_pending = 0
-        cdef item_t* basket
+        cdef item_t* basket = <item_t*>take_zeros(
+            workspace, (self.longest_row + SORT_LANES) * sizeof(item_t)
+        )
+        cdef const Kernels* kernels = active_kernels()
         cdef uint64_t state = self.seed + block
         state = next_word(&state)
         with nogil:
             for row in range(n_rows):
-                basket = &items[offsets[row]]
                 target = 1 + pick(&state, &self.row_sizes[0], self.row_sizes.shape[0])
                 target = min(target, self.n_items)
                 size = idle = 0
@@ -202,7 +205,11 @@ cdef class Patterns:
                     n_pending = 0
                 for i in range(size):
                     present[basket[i]] = False
-                sort(basket, size)
+                if size <= MAX_COMPARED:
+                    kernels.sort_short(basket, size, &items[offsets[row]])
+                else:
+                    sort(basket, size)
+                    memcpy(&items[offsets[row]], basket, size * sizeof(item_t))
                 offsets[row + 1] = offsets[row] + size
         return offset_array, item_array[:offsets[n_rows]]
 

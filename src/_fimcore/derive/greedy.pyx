@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t
 
 from _fimcore.base.types cimport row_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
-from _fimcore.data.covers cimport Cover, Covers
-from _fimcore.derive.occurrences cimport Patterns, items_of, listed, rows_of, size_of, strike
+from _fimcore.data.covers cimport Cover, Covers, listed
+from _fimcore.derive.occurrences cimport Patterns, items_of, rows_of, size_of, strike
 
 
 # Rows that hold the same chosen sets.

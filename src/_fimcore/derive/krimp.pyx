@@ -4,16 +4,19 @@ Each row lists the table's sets that it holds, in cover order, as masks over its
 is a candidate's place in cover order or, after all those, an item.
 """
 
+import numpy as np
+
 cimport cython
 from libc.math cimport log2
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memmove
 
+from _fimcore.base.control cimport address_of
 from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.types cimport item_t, offset_t, row_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
-from _fimcore.data.covers cimport Cover, Covers
-from _fimcore.derive.occurrences cimport Patterns, items_of, listed, rows_of, size_of
+from _fimcore.data.covers cimport Cover, Covers, listed
+from _fimcore.derive.occurrences cimport Patterns, items_of, rows_of, size_of
 
 # A change in size below this share of the size is rounding.
 cdef double NOISE = 1e-12
@@ -138,7 +141,7 @@ cdef class Krimp:
     cdef Py_ssize_t n_sets
     cdef const offset_t* offsets
     cdef const item_t* items
-    cdef object data
+    cdef object data, row_array, code_array
     cdef Row* rows
     cdef Code* codes
     cdef uint8_t* marked
@@ -158,8 +161,10 @@ cdef class Krimp:
         self.workspace, self.store = Workspace(control), Workspace(control)
         self.covers, self.patterns, self.n_sets, self.data = covers, patterns, patterns.n_sets, data
         self.offsets, self.items = &offsets[0], &items[0] if items.shape[0] else NULL
-        self.rows = <Row*>take_zeros(self.store, covers.n_rows * sizeof(Row))
-        self.codes = <Code*>take_zeros(self.store, n_codes * sizeof(Code))
+        # Unlike `take_zeros`, this leaves the clearing of each page to the loop that first uses it.
+        self.row_array = control.zeros(covers.n_rows * sizeof(Row), np.uint8)
+        self.code_array = control.zeros(n_codes * sizeof(Code), np.uint8)
+        self.rows, self.codes = <Row*>address_of(self.row_array), <Code*>address_of(self.code_array)
         self.marked = <uint8_t*>take_zeros(self.store, counts.shape[0])
         self.touched = <Py_ssize_t*>take(self.store, (n_codes + 1) * sizeof(Py_ssize_t))
         self.suspects = <Py_ssize_t*>take(self.store, self.n_sets * sizeof(Py_ssize_t))
@@ -174,7 +179,7 @@ cdef class Krimp:
             for i in range(self.n_sets):
                 for j in range(size_of(patterns, i)):
                     self.codes[i].spelling += singles[items_of(patterns, i)[j]].spelling
-                spend(self.workspace, 4 * size_of(patterns, i))
+                spend(self.workspace, 16 + 4 * size_of(patterns, i))
 
     def run(self, const int64_t[::1] order, bint prune, int64_t[::1] usages):
         """Try the candidates in this order, and write every code's final usage."""
@@ -184,6 +189,7 @@ cdef class Krimp:
                 self.n_tried = i
                 if self.attempt(order[i], True):
                     while prune and self.n_suspects:
+                        spend(self.workspace, 4 * self.n_suspects)
                         self.attempt(self.least_used_suspect(), False)
             for i in range(usages.shape[0]):
                 usages[i] = self.codes[i].usage

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t
 from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.types cimport code_t, item_t, offset_t, word_t
 from _fimcore.base.workspace cimport Workspace, mark, release, spend, take, take_zeros
+from _fimcore.simd.kernels cimport Kernels, active_kernels, column_words
 
 cdef enum:
     # A longer block spreads the branches that each rule mispredicts, until the cache is too small.
@@ -26,23 +27,11 @@ cdef struct Block:
     int32_t* n_found
 
 
-cdef inline bint intersect(
-    word_t* out, const word_t* a, const word_t* b, Py_ssize_t words
-) noexcept nogil:
-    """Returns whether any basket is left."""
-    cdef word_t left = 0
-    cdef Py_ssize_t word
-    for word in range(words):
-        out[word] = a[word] & b[word]
-        left |= out[word]
-    return left != 0
-
-
-cdef inline void offer(Block* block, const word_t* baskets, int32_t rule, item_t item) noexcept nogil:
+cdef void offer(Block* block, const word_t* baskets, int32_t rule, item_t item) noexcept nogil:
     cdef Py_ssize_t word, basket
     cdef word_t bits, busy_words = 0
     for word in range(block.words):
-        busy_words |= <word_t>(baskets[word] != 0) << word
+        busy_words |= <word_t>((baskets[word] & block.unfilled[word]) != 0) << word
     while busy_words:
         word = lowest_bit(busy_words)
         busy_words &= busy_words - 1
@@ -78,11 +67,13 @@ def recommend_block(
 
     `n_found` starts as zeros.
     """
-    cdef Py_ssize_t basket, rule, i, n = n_found.shape[0], words = (n + 63) // 64
+    cdef Py_ssize_t basket, rule, i, n = n_found.shape[0], words = column_words(n)
     cdef offset_t at, in_antecedent
     cdef word_t bit
-    cdef word_t matching[MAX_WORDS]
+    cdef word_t* matching
+    cdef const word_t* left
     cdef const word_t* column
+    cdef const Kernels* kernels = active_kernels()
     cdef Block block
     if not n or not items.shape[1]:
         return
@@ -93,6 +84,7 @@ def recommend_block(
         block.holding = <word_t*>take_zeros(workspace, n_items * words * sizeof(word_t))
         block.lacking = <word_t*>take(workspace, n_items * words * sizeof(word_t))
         block.unfilled = <word_t*>take_zeros(workspace, words * sizeof(word_t))
+        matching = <word_t*>take(workspace, words * sizeof(word_t))
         for basket in range(n):
             bit = <word_t>1 << (basket & 63)
             block.unfilled[basket >> 6] |= bit
@@ -106,12 +98,13 @@ def recommend_block(
             if not block.n_unfilled:
                 break
             for at in range(consequent_offsets[rule], consequent_offsets[rule + 1]):
-                intersect(matching, block.unfilled, block.lacking + consequents[at] * words, words)
+                left = block.lacking + consequents[at] * words
                 for in_antecedent in range(antecedent_offsets[rule], antecedent_offsets[rule + 1]):
                     column = block.holding + antecedents[in_antecedent] * words
                     spend(workspace, RULE_WORK)
-                    if not intersect(matching, matching, column, words):
+                    if not kernels.intersect(left, column, matching, words, NULL):
                         break
+                    left = matching
                 else:
-                    offer(&block, matching, rule, consequents[at])
+                    offer(&block, left, rule, consequents[at])
         release(workspace, before)

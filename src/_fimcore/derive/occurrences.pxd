@@ -1,6 +1,6 @@
 cimport cython
 
-from _fimcore.base.types cimport item_t, offset_t, row_t
+from _fimcore.base.types cimport item_t, offset_t
 from _fimcore.base.workspace cimport Workspace
 from _fimcore.data.covers cimport Cover, Covers
 
@@ -26,8 +26,6 @@ cdef int narrow_to(Workspace workspace, Covers covers, const item_t* items, Py_s
                    Cover* cover) except -1 nogil
 cdef int rows_of(Workspace workspace, Covers covers, Patterns patterns, Py_ssize_t index,
                  Cover* cover) except -1 nogil
-# The rows of a cover as a new list in the workspace.
-cdef row_t* listed(Workspace workspace, const Cover* cover) except NULL nogil
 # Takes a set's cells out of an index that is the caller's own.
 cdef int strike(Workspace workspace, Covers covers, Patterns patterns, Py_ssize_t index,
                 const Cover* cover) except -1 nogil

@@ -5,10 +5,9 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from _fimcore.base.control cimport address_of
-from _fimcore.base.types cimport word_t
-from _fimcore.base.workspace cimport Mark, mark, release, spend, take
-from _fimcore.data.bit_lists cimport list_bits
-from _fimcore.data.covers cimport has_bit, seek
+from _fimcore.base.types cimport row_t, word_t
+from _fimcore.base.workspace cimport Mark, mark, release, spend
+from _fimcore.data.covers cimport has_bit, listed, seek
 
 
 @cython.final
@@ -44,17 +43,6 @@ cdef int rows_of(Workspace workspace, Covers covers, Patterns patterns, Py_ssize
                  Cover* cover) except -1 nogil:
     cover[0] = covers.all_rows
     return narrow_to(workspace, covers, items_of(patterns, index), size_of(patterns, index), cover)
-
-
-cdef row_t* listed(Workspace workspace, const Cover* cover) except NULL nogil:
-    cdef row_t* rows = <row_t*>take(workspace, cover.length * sizeof(row_t))
-    cdef Py_ssize_t n_words = 0
-    if cover.bits:
-        n_words = list_bits(cover.bits, cover.length, rows)
-    elif cover.rows:
-        memcpy(rows, cover.rows, cover.length * sizeof(row_t))
-    spend(workspace, n_words + 4 * <int64_t>cover.length)
-    return rows
 
 
 cdef int strike(Workspace workspace, Covers covers, Patterns patterns, Py_ssize_t index,

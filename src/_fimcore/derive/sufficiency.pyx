@@ -6,9 +6,9 @@ from libc.string cimport memcpy
 
 from _fimcore.base.types cimport item_t, row_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take
-from _fimcore.data.covers cimport Cover, Covers, has_bit
+from _fimcore.data.covers cimport Cover, Covers, has_bit, listed
 from _fimcore.derive.fisher cimport TEST_WORK, log_upper_tail
-from _fimcore.derive.occurrences cimport Patterns, items_of, listed, narrow_to, rows_of, size_of
+from _fimcore.derive.occurrences cimport Patterns, items_of, narrow_to, rows_of, size_of
 
 cdef enum:
     MAX_SPLIT_SIZE = 20  # a set of this size has half a million splits

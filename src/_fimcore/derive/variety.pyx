@@ -8,7 +8,7 @@ from _fimcore.base.control cimport Control
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport code_t, item_t, offset_t, row_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
-from _fimcore.data.covers cimport Cover, Covers, has_bit
+from _fimcore.data.covers cimport Cover, Covers, has_bit, listed
 
 cdef enum:
     # A set in fewer than one of this many rows is compared row by row, and not word by word.
@@ -95,7 +95,7 @@ cdef class Variety:
         candidate.weight = self.covers.weigh(cover)
         spend(self.scratch, 50 + self.covers.n_planes * self.covers.words)
         if cover.bits and <int64_t>cover.length * ROWS_PER_SPARSE_ROW < self.covers.n_rows:
-            self.covers.list_rows(self.scratch, cover)
+            cover[0] = Cover(NULL, listed(self.scratch, cover), cover.length)
         if self.any_alike(candidate, &self.dense):
             return False
         if cover.bits:

@@ -13,8 +13,7 @@ from _fimcore.base.control cimport address_of
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport count_t, item_t, offset_t, row_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
-from _fimcore.data.covers cimport Cover, Covers
-from _fimcore.derive.occurrences cimport listed
+from _fimcore.data.covers cimport Cover, Covers, listed
 
 cdef enum:
     USUAL_SIZE = 8  # a batch has room for antecedents of this mean size
