@@ -27,8 +27,11 @@ from fimcore.transactions import Transactions
 from fimcore.transactions.attributes import Gaps
 from fimcore.transactions.covers import covers_of
 
-# Merging a batch sorts the best so far, so batches grow with k, between these sizes.
-_MIN_BATCH, _MAX_BATCH = 256, 1 << 20
+# Batches grow with k, between these sizes.
+_MIN_BATCH, _MAX_BATCH = 256, 1 << 16
+# Merging sorts the best so far, so it waits until there is a new rule for this many of those.
+_BEST_PER_NEW_RULE = 4
+_BYTES_PER_ITEM = 64  # of an antecedent, while rules are merged
 _TASKS_PER_THREAD = 16
 
 
@@ -75,7 +78,7 @@ def best_rules(
             max_size=search.max_size,
             data=data,
         )
-        goal = _Goal(k, by, wanted.min_confidence, origin)
+        goal = _Goal(run, k, by, wanted.min_confidence, origin)
         with run.phase("searching"):
             scopes = _scopes(run, data, may_precede, may_follow, skip_missing)
             _deepen(run, goal, list(scopes), may_precede)
@@ -108,26 +111,40 @@ class _Scope:
 class _Goal:
     """The best rules so far, which all threads share. `RuleSearch` describes its part."""
 
-    def __init__(self, k: int, by: str, min_confidence: float, origin: Origin) -> None:
-        self.k, self.by = k, by
+    def __init__(self, run: Run, k: int, by: str, min_confidence: float, origin: Origin) -> None:
+        self._run, self.k, self.by = run, k, by
         self.min_confidence, self.min_count = min_confidence, origin.min_count
         self.batch_size = min(max(k, _MIN_BATCH), _MAX_BATCH)
         self.bar: tuple[float, int, int] = (-math.inf, 0, 0)
         #: By item: the transactions that rules with this consequent are judged on.
         self.known = np.full(len(origin.data.labels), origin.n_transactions)
         self._origin, self._lock = origin, threading.Lock()
-        self._columns: list[NDArray[Any]] = [np.zeros(0, np.int32)] * 5
-        self.best = self._rules(*self._columns)
+        #: The columns of the best rules, and then those of each new batch.
+        self._batches: list[list[NDArray[Any]]] = [[np.zeros(0, np.int32)] * 5]
+        self._n_new = self._n_items = 0
+        self.best = self._rules(*self._batches[0])
 
     def offer(self, numbers: NDArray[np.int32], items: NDArray[np.int32]) -> None:
         with self._lock:
-            pairs = zip(self._columns, [*numbers.T, items], strict=True)
-            best = self.best = self._rules(*map(np.concatenate, pairs)).top(self.k, self.by)
-            before, after = best._sides
-            self._columns = [after.codes, *best._counted[:2], before.sizes, before.codes]
-            if len(best) == self.k:
-                last = best[-1:]
-                self.bar = (last[self.by][0], int(last.sizes[0]), int(last._antecedents.codes[0]))
+            self._batches.append([*numbers.T.copy(), items.copy()])
+            self._n_new += len(numbers)
+            self._n_items += len(items)
+            self._run.require(_BYTES_PER_ITEM * self._n_items)
+            if self._n_new >= max(self.k // _BEST_PER_NEW_RULE, self.k - len(self.best)):
+                self.merge()
+
+    def merge(self) -> None:
+        """Bring `best` and `bar` up to date."""
+        if not self._n_new or self._run.stopped:
+            return
+        rules = self._rules(*map(np.concatenate, zip(*self._batches, strict=True)))
+        best = self.best = rules._take(rules._order([self.by], None, self._run)[: self.k])
+        before, after = best._sides
+        self._batches = [[after.codes, *best._counted[:2], before.sizes, before.codes]]
+        self._n_new, self._n_items = 0, len(before.codes)
+        if len(best) == self.k:
+            last = best[-1:]
+            self.bar = (last[self.by][0], int(last.sizes[0]), int(last._antecedents.codes[0]))
 
     def _rules(self, *columns: NDArray[Any]) -> Rules:
         consequents, counts, antecedent_counts, sizes, items = columns
@@ -158,7 +175,6 @@ def _deepen(run: Run, goal: _Goal, scopes: list[_Scope], may_precede: NDArray[np
     """Search in rounds of growing size, so that short rules set the bar for long ones."""
 
     def search(scope: _Scope, sizes: tuple[int, int], items: NDArray[np.int64]) -> NDArray[Any]:
-        run.require(64 * len(goal.best._antecedents.codes))
         allowed = may_precede.view(np.uint8)
         return items[RuleSearch(run, scope.covers, scope.data, allowed, goal, *sizes).run(items)]
 
@@ -175,4 +191,5 @@ def _deepen(run: Run, goal: _Goal, scopes: list[_Scope], may_precede: NDArray[np
             parts = [items[task::n_tasks].copy() for task in range(n_tasks)]
             left = map_in_order(run, partial(search, scope, (shortest, longest)), parts)
             scope.consequents = np.concatenate(left)
+        goal.merge()
         shortest, longest = longest + 1, min(longest + max(longest // 3, 1), most)
