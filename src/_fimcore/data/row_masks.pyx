@@ -10,6 +10,30 @@ from _fimcore.base.control cimport Control, address_of
 from _fimcore.base.random cimport below
 from _fimcore.base.workspace cimport spend, take
 
+cdef enum:
+    ORDERING_RANKS = 40  # so many fit a word beside a row's length
+
+
+def shortest_first(Workspace workspace not None, const offset_t[::1] offsets,
+                   const item_t[::1] codes, const item_t[::1] ranks):
+    """The rows by their number of ranks, and then by their first ranks: the more alike the rows
+    that are intersected first, the fewer sets there are on the way."""
+    key_array = workspace.control.empty(offsets.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] keys = key_array
+    cdef uint64_t key, top = <uint64_t>1 << ORDERING_RANKS
+    cdef Py_ssize_t row, i
+    cdef item_t rank
+    with nogil:
+        for row in range(keys.shape[0]):
+            key = top - 1
+            for i in range(offsets[row], offsets[row + 1]):
+                rank = ranks[codes[i]]
+                if rank >= 0:
+                    key += top - (top >> min(rank + 1, 63))
+            keys[row] = key
+            spend(workspace, 4 + offsets[row + 1] - offsets[row])
+    return np.argsort(key_array, kind="stable")
+
 
 @cython.final
 cdef class RowMasks:
@@ -20,14 +44,7 @@ cdef class RowMasks:
         cdef const item_t[::1] ranks = problem.ranks()
         cdef Workspace workspace = Workspace(control)
         cdef Py_ssize_t n_rows = len(data), row, place, i
-        length_array = control.zeros(n_rows, np.int32)
-        cdef item_t[::1] lengths = length_array
-        with nogil:
-            for row in range(n_rows):
-                for i in range(offsets[row], offsets[row + 1]):
-                    lengths[row] += ranks[codes[i]] >= 0
-                spend(workspace, 4 + offsets[row + 1] - offsets[row])
-        by_length = np.argsort(length_array, kind="stable")
+        by_length = shortest_first(workspace, offsets, codes, ranks)
         cdef const Py_ssize_t[::1] order = by_length
         self.order, self.offsets, self.codes, self.ranks = order, offsets, codes, ranks
 

@@ -18,6 +18,8 @@ from _fimcore.data.row_masks cimport RowMasks
 from _fimcore.report.depth_first cimport DepthFirst, Node
 from _fimcore.report.reporter cimport Reporter, extend
 
+from _fimcore.data.row_masks import shortest_first
+
 cdef enum:
     MAX_SETS = 1 << 30
     BATCH = 32  # sets are intersected this many at a time, while their slots are fetched
@@ -113,7 +115,9 @@ cdef class Repository:
     cdef chunk_t* scratch  # room for a batch of sets and a row
 
     def __cinit__(self, Control control not None, problem, rows):
-        cdef const Py_ssize_t[::1] shortest_first = np.argsort(np.diff(rows.offsets), kind="stable")
+        cdef const Py_ssize_t[::1] order = shortest_first(
+            Workspace(control), rows.offsets, rows.items, np.arange(rows.n_items, dtype=np.int32)
+        )
         cdef const offset_t[::1] offsets = rows.offsets
         cdef const count_t[::1] weights = rows.weights
         cdef const count_t[::1] counts = problem.counts
@@ -128,14 +132,14 @@ cdef class Repository:
         self.scratch = <chunk_t*>take(self.workspace, (BATCH + 1) * n_blocks * sizeof(chunk_t))
         cdef count_t* alone = <count_t*>take(self.workspace, n * sizeof(count_t))
         with nogil:
-            for row in range(shortest_first.shape[0]):
+            for row in range(order.shape[0]):
                 for i in range(offsets[row], offsets[row + 1]):
                     self.to_come[items[i]] += weights[row] if weighted else 1
                 spend(self.workspace, 4 + offsets[row + 1] - offsets[row])
             for item in range(self.n_items):
                 alone[item] = counts[item] - self.to_come[item]
-            for place in range(shortest_first.shape[0]):
-                row = shortest_first[place]
+            for place in range(order.shape[0]):
+                row = order[place]
                 self.add_row(
                     items + offsets[row], offsets[row + 1] - offsets[row],
                     weights[row] if weighted else 1,
