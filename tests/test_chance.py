@@ -1,6 +1,7 @@
 """Swap randomisation, self-sufficient itemsets and the k best rules against their definitions."""
 
 import math
+import pickle
 import random
 from collections import Counter
 from functools import cache
@@ -85,6 +86,19 @@ def test_p_values_and_the_spectrum_filter(options):
     kept = chance.beyond_chance(data, min_count=3, n_surrogates=9, seed=5, **options)
     assert list(kept) == expected
     assert ((0, 1, 2) in kept) == ((0, 1, 2) in sets)
+
+
+def test_items_that_imply_others_are_not_swapped():
+    rows, taxonomy = [["brie", "ale"], ["feta"], ["ale"]], {"brie": "cheese", "feta": "cheese"}
+    sets = fimcore.items.taxonomy_itemsets(rows, taxonomy, min_count=1)
+    for call in (
+        lambda: chance.surrogate(fimcore.items.with_ancestors(rows, taxonomy)[:2]),
+        lambda: chance.beyond_chance(fimcore.items.with_intervals({"x": [1, 2, 3]}), min_count=1),
+        lambda: chance.p_values(sets),
+        lambda: chance.p_values(pickle.loads(pickle.dumps(sets)), data=rows),
+    ):
+        with pytest.raises(InputError, match="ancestors or merged intervals"):
+            call()
 
 
 def test_noise_gives_nothing():

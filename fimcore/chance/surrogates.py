@@ -122,6 +122,12 @@ class _Surrogates:
         self._sweeps = None if sweeps is None else min(checks.whole_number("sweeps", sweeps), 2**62)
 
     def of(self, run: Run, data: Transactions) -> Iterator[Transactions]:
+        if data._rows.ancestry:
+            raise InputError(
+                "Swaps would part items from their ancestors or merged intervals, so every set of "
+                "related items would seem beyond chance. Use the data without them, or "
+                "self_sufficient()."
+            )
         counts = data.item_counts
         if (n_cells := int(counts.sum())) > _MAX_CELLS:
             raise InputError(
