@@ -39,6 +39,10 @@ cdef struct Bar:
     item_t first_item
 
 
+cdef inline item_t item_of(uint64_t branch) noexcept nogil:
+    return branch & 0x7FFFFFFF
+
+
 @cython.final
 cdef class RuleSearch:
     """One thread's search for rules of `shortest` to `longest` items.
@@ -125,7 +129,7 @@ cdef class RuleSearch:
         self.consequent_count = hits = self.covers.weigh(&level.hits)
         if not self.reaches(hits, 0, 2):
             return 0
-        self.open_root(level)
+        self.find_first_branches(level)
         while depth >= 0:
             parent, level, size = &self.levels[depth], &self.levels[depth + 1], depth + 2
             if parent.next_branch == parent.n_branches:
@@ -133,20 +137,20 @@ cdef class RuleSearch:
                 continue
             release(self.workspace, parent.mark)
             hits = parent.branches[parent.next_branch] >> 32
-            level.item = <item_t>(parent.branches[parent.next_branch] & 0x7FFFFFFF)
+            level.item = item_of(parent.branches[parent.next_branch])
             parent.next_branch += 1
             spend(self.workspace, 20)
             if not self.reaches(hits, parent.stuck, size):
                 continue
             self.covers.narrow(self.workspace, &parent.rows, level.item, &level.rows)
             if size >= self.shortest:
-                self.consider(hits, self.covers.weigh(&level.rows), size)
+                self.record_rule(hits, self.covers.weigh(&level.rows), size)
             if parent.next_branch < parent.n_branches:
                 if self.reaches(hits, parent.stuck, size + 1):
                     if size == self.longest:
                         self.cut_short = True
                     else:
-                        self.open(level, parent, size + 1)
+                        self.find_branches(level, parent, size + 1)
                         depth += 1
             if self.workspace.work > self.hand_in_at:
                 self.hand_in()
@@ -174,7 +178,7 @@ cdef class RuleSearch:
         level.branches[level.n_branches] = <uint64_t>hits << 32 | <uint64_t>item
         level.n_branches += self.reaches(hits, level.stuck, size)
 
-    cdef int open_root(self, Level* root) except -1 nogil:
+    cdef int find_first_branches(self, Level* root) except -1 nogil:
         cdef Py_ssize_t i, n = self.tally(&root.hits)
         cdef item_t item
         root.branches = <uint64_t*>take(self.workspace, n * sizeof(uint64_t))
@@ -184,9 +188,10 @@ cdef class RuleSearch:
             if self.may_precede[item] and item != self.consequent:
                 self.add_branch(root, item, self.tallies[item], 2)
             self.tallies[item] = 0
-        return self.finish(root)
+        return self.order_and_bound(root)
 
-    cdef int open(self, Level* level, const Level* parent, Py_ssize_t size) except -1 nogil:
+    cdef int find_branches(self, Level* level, const Level* parent,
+                           Py_ssize_t size) except -1 nogil:
         """Find which of the parent's later branches extend this antecedent to a rule of `size`."""
         cdef Py_ssize_t i, n_tallied = 0, n = parent.n_branches - parent.next_branch
         cdef item_t item
@@ -201,7 +206,7 @@ cdef class RuleSearch:
         if level.hits.length * self.mean_length < n * per_branch:
             n_tallied = self.tally(&level.hits)
         for i in range(parent.next_branch, parent.n_branches):
-            item = <item_t>(parent.branches[i] & 0x7FFFFFFF)
+            item = item_of(parent.branches[i])
             if n_tallied:
                 self.add_branch(level, item, self.tallies[item], size)
             else:
@@ -212,9 +217,9 @@ cdef class RuleSearch:
             self.tallies[self.tallied[i]] = 0
         release(self.workspace, before)
         spend(self.workspace, 4 * n)
-        return self.finish(level)
+        return self.order_and_bound(level)
 
-    cdef int finish(self, Level* level) except -1 nogil:
+    cdef int order_and_bound(self, Level* level) except -1 nogil:
         """Order the branches, and weigh the misses that hold the items of all of them."""
         cdef Cover rows = level.rows
         cdef Py_ssize_t i
@@ -225,15 +230,13 @@ cdef class RuleSearch:
         for i in range(level.n_branches):
             if rows.length:
                 self.covers.thin(self.workspace, &rows)
-                self.covers.narrow(
-                    self.workspace, &rows, <item_t>(level.branches[i] & 0x7FFFFFFF), &rows
-                )
+                self.covers.narrow(self.workspace, &rows, item_of(level.branches[i]), &rows)
         level.stuck = self.covers.weigh(&rows)
         self.covers.narrow(self.workspace, &rows, self.consequent, &rows)
         level.stuck -= self.covers.weigh(&rows)
         return spend(self.workspace, 40 * level.n_branches)
 
-    cdef int consider(self, int64_t hits, int64_t rows, Py_ssize_t size) except -1 nogil:
+    cdef int record_rule(self, int64_t hits, int64_t rows, Py_ssize_t size) except -1 nogil:
         if not self.reaches(hits, rows - hits, size):
             return 0
         cdef item_t* items = self.items + self.n_items

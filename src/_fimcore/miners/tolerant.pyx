@@ -128,16 +128,16 @@ cdef class Tolerant(DepthFirst):
         for i in range(above.n_groups):
             state = self.lacking(groups[i].state, rank)
             while kept < above.n_groups and groups[kept].state <= state:
-                self.add(frame, groups[kept].state, groups[kept].rows.bits, holders, 0)
+                self.add_rows(frame, groups[kept].state, groups[kept].rows.bits, holders, 0)
                 kept += 1
             if state != LOST:
-                self.add(frame, state, groups[i].rows.bits, holders, ~<word_t>0)
+                self.add_rows(frame, state, groups[i].rows.bits, holders, ~<word_t>0)
         for i in range(kept, above.n_groups):
-            self.add(frame, groups[i].state, groups[i].rows.bits, holders, 0)
+            self.add_rows(frame, groups[i].state, groups[i].rows.bits, holders, 0)
         return 0
 
-    cdef int add(self, Frame* frame, double state, const word_t* rows, const word_t* holders,
-                 word_t flip) except -1 nogil:
+    cdef int add_rows(self, Frame* frame, double state, const word_t* rows, const word_t* holders,
+                      word_t flip) except -1 nogil:
         """Give the state to those of the rows that are in `holders ^ flip`."""
         cdef size_t i, words = self.covers.words
         cdef Group* group = frame.groups + frame.n_groups

@@ -26,7 +26,7 @@ class Root:
         n_items: int,
         min_rows: int,
         min_score: float,
-        t_norm: TNorm = ...,
+        t_norm: TNorm,
     ) -> Self: ...
 
 @final

@@ -10,7 +10,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from _fimcore.base.control cimport Control
 from _fimcore.base.sorting cimport sort
-from _fimcore.base.t_norms cimport PRODUCT, TNorm, combine
+from _fimcore.base.t_norms cimport TNorm, combine
 from _fimcore.base.types cimport count_t, item_t, offset_t
 from _fimcore.base.workspace cimport Workspace, spend, take, take_zeros
 from _fimcore.report.depth_first cimport DepthFirst, Node
@@ -94,6 +94,7 @@ cdef class Projector:
         return 0
 
     cdef inline int add_up(self, Occurrences rows) except -1 nogil:
+        """Sum each place's chances over the rows, and return how many places are `seen`."""
         cdef const Occurrence* row = rows.first
         cdef const Entry* entry
         cdef Sum* sums = self.sums
@@ -118,6 +119,7 @@ cdef class Projector:
         return n_seen
 
     cdef inline int copy_rows(self, Occurrences rows, Frame* frame) except -1 nogil:
+        """Copy the entries that are kept, and give each extension the ones before it in a row."""
         cdef const Occurrence* row = rows.first
         cdef const Entry* entry
         cdef Entry* first
@@ -162,7 +164,7 @@ cdef class Root:
 
     def __cinit__(self, Control control not None, data, const double[::1] probabilities,
                   const item_t[::1] ranks, Py_ssize_t n_items, count_t min_rows, double min_score,
-                  TNorm t_norm=PRODUCT):
+                  TNorm t_norm):
         cdef const offset_t[::1] offsets = data.offsets
         cdef const item_t[::1] codes = data.codes
         cdef Workspace scratch = Workspace(control)

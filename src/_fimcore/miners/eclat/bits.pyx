@@ -6,11 +6,15 @@ from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.types cimport count_t, word_t
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
 from _fimcore.data.conditional cimport Database, Entry, Row, Rows
+from _fimcore.data.sections cimport (
+    Sections,
+    clear_sections,
+    next_position,
+    place_sections,
+    reserve_row,
+)
 from _fimcore.miners.eclat.vertical cimport Eclat
 from _fimcore.simd.kernels cimport Kernels, active_kernels, column_words, padded_words
-
-cdef enum:
-    WEIGHT_BITS = 31
 
 
 # What the columns of one first-level database, and of all below it, have in common.
@@ -41,9 +45,9 @@ cdef class BitEclat(Eclat):
     cdef int build(self, Rows rows, Database* child) except -1 nogil:
         """A row has a bit in the section for each bit of its weight or, if that is no longer, as
         many bits as it weighs."""
-        cdef size_t[WEIGHT_BITS] positions
-        cdef Shape* shape = self.lay_out(rows, positions)
-        cdef size_t position = 0, words = shape.words
+        cdef Sections sections
+        cdef Shape* shape = self.lay_out(rows, &sections)
+        cdef size_t position, n_set = 0, words = shape.words
         cdef word_t* columns = <word_t*>take_zeros(
             self.workspace, child.n_items * words * sizeof(word_t)
         )
@@ -53,43 +57,27 @@ cdef class BitEclat(Eclat):
             rest = rows.at[i].weight
             while rest:
                 if shape.weights:
-                    set_bits(columns, words, &rows.at[i], positions[lowest_bit(rest)])
-                    positions[lowest_bit(rest)] += 1
-                    rest &= rest - 1
+                    position = next_position(&sections, &rest, shape.weights)
                 else:
-                    set_bits(columns, words, &rows.at[i], position)
-                    position += 1
-                    rest -= 1
+                    position, n_set, rest = n_set, n_set + 1, rest - 1
+                set_bits(columns, words, &rows.at[i], position)
                 spend(self.workspace, 32 + 2 * rows.at[i].length)
         for i in range(child.n_items):
             child.entries[i].data = columns + i * words
         child.data = shape
         return 0
 
-    cdef Shape* lay_out(self, Rows rows, size_t* starts) except NULL nogil:
-        """Choose the shape, and set the first position of each section."""
+    cdef Shape* lay_out(self, Rows rows, Sections* sections) except NULL nogil:
         cdef Shape* shape = <Shape*>take(self.workspace, sizeof(Shape))
-        cdef size_t[WEIGHT_BITS] sizes
-        cdef size_t word, words = 0, total = 0
+        cdef size_t total = 0
         cdef Py_ssize_t i
-        cdef count_t rest
-        for i in range(WEIGHT_BITS):
-            sizes[i] = 0
+        clear_sections(sections)
         for i in range(rows.n):
-            rest = rows.at[i].weight
-            total += rest
-            while rest:
-                sizes[lowest_bit(rest)] += 1
-                rest &= rest - 1
-        for i in range(WEIGHT_BITS):
-            starts[i] = 64 * words
-            words += (sizes[i] + 63) >> 6
-        shape[0] = Shape(min(column_words(total), padded_words(words)), NULL)
+            reserve_row(sections, rows.at[i].weight)
+            total += rows.at[i].weight
+        shape[0] = Shape(min(column_words(total), padded_words(place_sections(sections))), NULL)
         if shape.words < column_words(total):
             shape.weights = <word_t*>take_zeros(self.workspace, shape.words * sizeof(word_t))
-            for i in range(WEIGHT_BITS):
-                for word in range(starts[i] >> 6, (starts[i] + sizes[i] + 63) >> 6):
-                    shape.weights[word] = 1 << i
         return shape
 
     cdef int intersect(self, const Database* database, int index) except -1 nogil:

@@ -31,9 +31,6 @@ from _fimcore.miners.fpgrowth.tree cimport FpGrowth
 from _fimcore.report.depth_first cimport Node
 from _fimcore.report.divide cimport REJECTED
 
-cdef enum:
-    FIRST_LOG_WORDS = 1 << 10
-
 
 cdef struct Repository:
     Bucket* buckets
@@ -60,7 +57,7 @@ cdef class ClosedFpGrowth(FpGrowth):
 
     cdef int start(self, Node* root) except -1 nogil:
         with gil:
-            self.store = Workspace(self.workspace.control)
+            self.store, self.log_array = Workspace(self.workspace.control), np.empty(0, np.int32)
         self.place_of_rank = <item_t*>take_zeros(self.store, self.whole.n_items * sizeof(item_t))
         self.open_repository(&self.whole, Rows(NULL, 0))
         return FpGrowth.start(self, root)
@@ -116,18 +113,12 @@ cdef class ClosedFpGrowth(FpGrowth):
         cdef size_t size = self.reporter.prefix.size, needed = self.n_logged + 2 + size
         if needed > self.log_room:
             with gil:
-                self.grow_log(max(2 * needed, <size_t>FIRST_LOG_WORDS))
+                self.log_array = self.workspace.control.grown(self.log_array, needed)
+                self.log, self.log_room = <item_t*>address_of(self.log_array), len(self.log_array)
         cdef item_t* record = self.log + self.n_logged
         record[0], record[1] = count, size
         memcpy(record + 2, self.reporter.prefix.items, size * sizeof(item_t))
         self.n_logged = needed
-        return 0
-
-    cdef int grow_log(self, size_t room) except -1:
-        array = self.workspace.control.empty(room, np.int32)
-        if self.n_logged:
-            array[:self.n_logged] = self.log_array[:self.n_logged]
-        self.log_array, self.log, self.log_room = array, <item_t*>address_of(array), room
         return 0
 
     cdef int read_log(self, Database* database, int n_items) except -1 nogil:

@@ -34,12 +34,16 @@ cdef inline int64_t entry_in_slice(int n_items, item_t start, item_t a, item_t b
     return pair_entry(n_items, a + 1, b + 1) - pair_entry(n_items, start + 1, start + 2)
 
 
-cdef inline size_t count_frequent(const count_t* counts, size_t n, count_t least) noexcept nogil:
-    cdef size_t i
-    cdef int32_t total = 0
-    for i in range(n):
-        total += counts[i] >= least
-    return total
+cdef object room_for_frequent(Tree tree, count_array):
+    """A member for each of the counts that is high enough."""
+    cdef const count_t* counts = <count_t*>address_of(count_array)
+    cdef size_t i, n = len(count_array)
+    cdef count_t least = tree.min_count
+    cdef int32_t n_frequent = 0
+    with nogil:
+        for i in range(n):
+            n_frequent += counts[i] >= least
+    return new_members(tree.control, n_frequent)
 
 
 @cython.final
@@ -75,15 +79,13 @@ cdef class PairTable:
     def frequent(self):
         cdef Tree tree = self.tree
         cdef const count_t* counts = <count_t*>address_of(self.counts)
-        cdef size_t n = len(self.counts)
         cdef count_t least = tree.min_count
         cdef item_t a, b
-        with nogil:
-            n = count_frequent(counts, n, least)
-        found = new_members(tree.control, n)
+        found = room_for_frequent(tree, self.counts)
         cdef Member* out = <Member*>address_of(found)
+        cdef item_t stop = self.stop if len(found) else self.start
         with nogil:
-            for a in range(self.start, self.stop if n else 0):
+            for a in range(self.start, stop):
                 for b in range(a + 1, tree.n_items):
                     if counts[0] >= least:
                         out[0] = Member(a, b, counts[0], counts[0] < tree.levels[1][a].count)
@@ -168,15 +170,12 @@ cdef class TripleTable:
         cdef Tree tree = self.tree
         cdef const count_t* counts = <count_t*>address_of(self.counts)
         cdef const Member* pairs = tree.levels[2]
-        cdef size_t n = len(self.counts)
+        cdef size_t n = 0
         cdef count_t least = tree.min_count, count, bound
         cdef place_t ab, ac
-        with nogil:
-            n = count_frequent(counts, n, least)
-        found = new_members(tree.control, n)
+        found = room_for_frequent(tree, self.counts)
         cdef Member* out = <Member*>address_of(found)
         with nogil:
-            n = 0
             for ab in range(self.start, self.stop):
                 for ac in range(ab + 1, end_of_siblings(tree, 2, ab)):
                     count = counts[0]

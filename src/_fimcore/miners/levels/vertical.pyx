@@ -14,12 +14,16 @@ from _fimcore.base.control cimport address_of
 from _fimcore.base.types cimport count_t, item_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
 from _fimcore.data.packing cimport Packing, pack, plan_packing
+from _fimcore.data.sections cimport (
+    Sections,
+    clear_sections,
+    next_position,
+    place_sections,
+    reserve_row,
+)
 from _fimcore.miners.levels.candidates cimport Candidates, Step
 from _fimcore.miners.levels.database cimport Database
 from _fimcore.simd.kernels cimport Kernels, active_kernels, padded_words
-
-cdef enum:
-    WEIGHT_BITS = 31
 
 cdef double NANOSECONDS_PER_WORD = 0.2
 
@@ -30,30 +34,18 @@ cdef struct Vectors:
     size_t words
 
 
-cdef size_t lay_out(Database database, size_t* first_words) except 0:
-    """The rows of a word weigh the same, so there is a section for each bit of the weights, with
-    the rows that have it. Returns the length of a vector."""
-    cdef size_t[WEIGHT_BITS] n_rows
-    cdef size_t words = 0
+cdef size_t lay_out(Database database, Sections* sections) noexcept nogil:
+    """Returns the length of a vector."""
     cdef Py_ssize_t row
-    cdef int bit
-    cdef count_t weight
-    for bit in range(WEIGHT_BITS):
-        n_rows[bit] = 0
+    clear_sections(sections)
     for row in range(database.n_rows):
-        weight, bit = database.weights[row] if database.weights else 1, 0
-        while weight:
-            n_rows[bit] += weight & 1
-            weight, bit = weight >> 1, bit + 1
-    for bit in range(WEIGHT_BITS):
-        first_words[bit] = words
-        words += (n_rows[bit] + 63) // 64
-    return padded_words(words)
+        reserve_row(sections, database.weights[row] if database.weights else 1)
+    return padded_words(place_sections(sections))
 
 
 def vector_bytes(Database database not None):
-    cdef size_t[WEIGHT_BITS] first_words
-    return lay_out(database, first_words) * sizeof(word_t)
+    cdef Sections sections
+    return lay_out(database, &sections) * sizeof(word_t)
 
 
 @cython.final
@@ -72,11 +64,10 @@ cdef class BitVectors:
     def __cinit__(self, Database database not None, const uint8_t[::1] is_useful,
                   double sparse_bias):
         cdef Workspace workspace = Workspace(database.control)
-        cdef size_t[WEIGHT_BITS] next_bits
-        cdef size_t words = lay_out(database, next_bits), at
+        cdef Sections sections
+        cdef size_t words = lay_out(database, &sections), at
         cdef Py_ssize_t row, i
         cdef count_t weight
-        cdef int bit
         self.n_items, self.sparse_bias = database.n_items, sparse_bias
         self.kernels = active_kernels()
         self.arrays = [
@@ -93,19 +84,13 @@ cdef class BitVectors:
             for i in range(self.n_items):
                 of_item[i] = bits
                 bits += words * is_useful[i]
-            for bit in range(WEIGHT_BITS):
-                next_bits[bit] *= 64
             for row in range(database.n_rows):
-                weight, bit = database.weights[row] if database.weights else 1, 0
+                weight = database.weights[row] if database.weights else 1
                 while weight:
-                    if weight & 1:
-                        at = next_bits[bit]
-                        next_bits[bit] += 1
-                        weights[at >> 6] = <word_t>1 << bit
-                        for i in range(database.offsets[row], database.offsets[row + 1]):
-                            of_item[database.items[i]][at >> 6] |= <word_t>1 << (at & 63)
-                        spend(workspace, 8 * (database.offsets[row + 1] - database.offsets[row]))
-                    weight, bit = weight >> 1, bit + 1
+                    at = next_position(&sections, &weight, weights)
+                    for i in range(database.offsets[row], database.offsets[row + 1]):
+                        of_item[database.items[i]][at >> 6] |= <word_t>1 << (at & 63)
+                    spend(workspace, 8 * (database.offsets[row + 1] - database.offsets[row]))
 
     def count(self, Candidates candidates not None):
         cdef Workspace workspace = candidates.workspace
