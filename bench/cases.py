@@ -58,20 +58,22 @@ def totals_of(spectrum: dict[tuple[int, int], int]) -> Totals:
     )
 
 
-def add_timing_options(parser: argparse.ArgumentParser, repeats: int = 3) -> None:
+def timing_parser(description: str | None, repeats: int = 3) -> argparse.ArgumentParser:
+    """For a benchmark on a folder of data sets."""
+    parser = argparse.ArgumentParser(sys.argv[0], description=description)
+    parser.add_argument("folder", type=Path, help="holds NAME.dat or NAME.dat.gz files")
     parser.add_argument(
         "--repeats", type=int, default=repeats, help=f"the best counts (default {repeats})"
     )
     parser.add_argument("--limit", type=float, default=120, help="seconds a call (default 120)")
+    parser.add_argument("--tsv", action="store_true", help="instead of Markdown")
+    return parser
 
 
 def case_parser(description: str | None, repeats: int = 3) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(sys.argv[0], description=description)
-    parser.add_argument("folder", type=Path, help="holds NAME.dat or NAME.dat.gz files")
+    parser = timing_parser(description, repeats)
     parser.add_argument("--cases", type=Path, metavar="FILE", help="instead of the standard cases")
     parser.add_argument("--only", default="", metavar="REGEX", help='such as "chess|closed"')
-    add_timing_options(parser, repeats)
-    parser.add_argument("--tsv", action="store_true", help="instead of Markdown")
     return parser
 
 

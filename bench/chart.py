@@ -22,7 +22,7 @@ def main() -> None:
     axes = figure.subplots()
     for column, name in enumerate(header):
         if match := _RATIO_COLUMN.fullmatch(name):
-            ratios = [float(row[column]) for row in cases]
+            ratios = [float(row[column].replace(",", "").replace("-", "nan")) for row in cases]
             label = f"{match[1]} thread{'s' * (match[1] != '1')}"
             axes.plot(ratios, [row[0] for row in cases], "o", label=label)
     ticks = [1, 2, 5, 10, 20, 50]

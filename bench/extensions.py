@@ -1,6 +1,5 @@
 """Each extension on real data: on the first quarter of a file's rows, and on all of them."""
 
-import argparse
 import re
 import sys
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from scipy import sparse
 
 import fimcore
 from bench import datasets
-from bench.cases import add_timing_options
+from bench.cases import timing_parser
 from bench.measure import measure
 from bench.table import Table
 
@@ -190,12 +189,9 @@ def prepared(path: Path, dataset: str, name: str, part: int, threads: int) -> Ca
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(sys.argv[0], description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds mushroom.dat and retail.dat, or .dat.gz")
+    parser = timing_parser(__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help='such as "retail tiles"')
     parser.add_argument("--threads", type=int, default=2, help="default 2")
-    add_timing_options(parser)
-    parser.add_argument("--tsv", action="store_true", help="instead of Markdown")
     options = parser.parse_args()
     timed = partial(measure, prepared, answer=len, repeats=options.repeats, limit=options.limit)
     columns = ["quarter: rows out", "quarter: s", "all: rows out", "all: s", "all: added MiB"]

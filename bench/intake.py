@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bench import datasets
-from bench.cases import add_timing_options
+from bench.cases import timing_parser
 from bench.measure import measure
 from bench.table import Table
 
@@ -110,7 +110,9 @@ def fimcore_file(path: Path, threads: int) -> Timed:
 
 def orders(options: argparse.Namespace, timed: Any) -> None:
     n, threads = options.lines, options.threads
-    table = Table(f"{n:,} order lines to itemsets", "s", "added MiB", "sets", "s / fimcore")
+    table = Table(
+        f"{n:,} order lines to itemsets", "s", "added MiB", "sets", "s / fimcore", tsv=options.tsv
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "orders.csv"))
         order_lines(n).to_csv(path, index=False)
@@ -131,7 +133,7 @@ def orders(options: argparse.Namespace, timed: Any) -> None:
 
 
 def lists(options: argparse.Namespace, timed: Any) -> None:
-    table = Table("lists of lists", "fimcore ms", "pyfim ms", "pyfim / fimcore")
+    table = Table("lists of lists", "fimcore ms", "pyfim ms", "pyfim / fimcore", tsv=options.tsv)
     for name, packed in options.files.items():
         with datasets.unpacked(packed) as path:
             for as_text in (False, True):
@@ -144,7 +146,7 @@ def lists(options: argparse.Namespace, timed: Any) -> None:
 
 def files(options: argparse.Namespace, timed: Any) -> None:
     many = f"MB/s, {options.threads} threads"
-    table = Table("FIMI file", "MB", "ms", "MB/s", many)
+    table = Table("FIMI file", "MB", "ms", "MB/s", many, tsv=options.tsv)
     for name, packed in options.files.items():
         with datasets.unpacked(packed) as path:
             size = path.stat().st_size / 1e6
@@ -155,7 +157,9 @@ def files(options: argparse.Namespace, timed: Any) -> None:
 def scaling(options: argparse.Namespace, timed: Any) -> None:
     import fimcore
 
-    table = Table("ten times the rows", "s", "s, tenfold", "growth", "memory growth")
+    table = Table(
+        "ten times the rows", "s", "s, tenfold", "growth", "memory growth", tsv=options.tsv
+    )
     sizes = (options.lines, 10 * options.lines)
 
     def row(name: str, small: Any, large: Any) -> None:
@@ -177,13 +181,11 @@ PARTS = {"orders": orders, "lists": lists, "files": files, "scaling": scaling}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(sys.argv[0], description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds NAME.dat or NAME.dat.gz files")
+    parser = timing_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--datasets", nargs="+", default=DATASETS, metavar="NAME")
     parser.add_argument("--lines", type=int, default=1_500_000, help="(default 1,500,000)")
     parser.add_argument("--threads", type=int, default=2, help="of fimcore and rusket (default 2)")
-    add_timing_options(parser)
     options = parser.parse_args()
     found = {name: datasets.find(options.folder, name) for name in options.datasets}
     if absent := [name for name, path in found.items() if path is None]:

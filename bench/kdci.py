@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench import datasets
-from bench.cases import Totals, add_timing_options, totals_of
+from bench.cases import Totals, timing_parser, totals_of
 from bench.measure import measure
 from bench.table import Table
 
@@ -99,11 +99,8 @@ def best_timing(path: Path, support: str, algorithm: str, options: argparse.Name
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(sys.argv[0], description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds those NAME.dat(.gz) files that you have")
+    parser = timing_parser(__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help='such as "T10|POS"')
-    add_timing_options(parser)
-    parser.add_argument("--tsv", action="store_true", help="instead of Markdown")
     options = parser.parse_args()
     chosen = [workload for workload in WORKLOADS if re.search(options.only, workload.name)]
     if not chosen:

@@ -1,6 +1,7 @@
 """Mining a generated file far larger than `memory_limit`, against the same search in memory."""
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -62,10 +63,13 @@ def main() -> None:
                 for room in (NO_LIMIT, limit)
             )
             same = "yes" if free.answer == limited.answer else "NO"
+            verdict = free.failure or limited.failure or same
             table.row(
                 kind,
                 limited.answer[0] if limited.answer else "",
                 *(free.seconds, free.added_mib, limited.seconds, limited.added_mib),
                 limited.seconds / free.seconds,
-                free.failure or limited.failure or same,
+                verdict,
             )
+            if verdict != "yes":
+                sys.exit(f"kind={kind}: the two runs did not give the same sets.")

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bench import peers
 from bench.cases import STANDARD_CASES, Case, case_parser, chosen_cases, read_cases, totals_of
 from bench.measure import Measurement, measure
@@ -90,6 +92,6 @@ def main() -> None:
         table.row(f"geomean, kind={kind}", *blank, *map(geomean, zip(*of_kind, strict=True)))
     by_column = list(zip(*ratios.values(), strict=True))
     table.row(f"geomean of {len(ratios)} cases", *blank, *map(geomean, by_column))
-    table.row("lowest", *blank, *map(min, by_column))
+    table.row("lowest", *blank, *np.min(by_column, axis=1).tolist())  # NaN if any failed
     if faults:
         sys.exit("\n".join(faults))

@@ -1,6 +1,5 @@
 """`top_k` against a run that is given the threshold at which it ends."""
 
-import argparse
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import datasets
+from bench.cases import timing_parser
 from bench.measure import measure
 from bench.table import Table
 
@@ -23,8 +23,7 @@ def threshold_and_length(sets: Any) -> tuple[int, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(sys.argv[0], description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds NAME.dat or NAME.dat.gz files")
+    parser = timing_parser(__doc__, repeats=10)
     parser.add_argument(
         "--datasets", nargs="+", metavar="NAME", help="(default: all in the folder)"
     )
@@ -32,14 +31,23 @@ def main() -> None:
     parser.add_argument("--kind", default="all", choices=["all", "closed", "generators"])
     parser.add_argument("--min-size", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2, help="(default 2)")
-    parser.add_argument("--repeats", type=int, default=10, help="the best counts (default 10)")
     options = parser.parse_args()
     names = options.datasets or sorted(
         {path.name.partition(".dat")[0] for path in options.folder.glob("*.dat*")}
     )
     shared = {"kind": options.kind, "min_size": options.min_size, "threads": options.threads}
-    timed = partial(measure, search, answer=threshold_and_length, repeats=options.repeats)
-    table = Table(f"top {options.k:,}", "count", "sets", "top_k ms", "given ms", "top_k / given")
+    timed = partial(
+        measure, search, answer=threshold_and_length, repeats=options.repeats, limit=options.limit
+    )
+    table = Table(
+        f"top {options.k:,}",
+        "count",
+        "sets",
+        "top_k ms",
+        "given ms",
+        "top_k / given",
+        tsv=options.tsv,
+    )
     for name in names:
         path = datasets.find(options.folder, name) or sys.exit(f"{options.folder} lacks {name}.")
         top = timed(path, {"top_k": options.k, **shared})
@@ -49,3 +57,5 @@ def main() -> None:
         ratio = top.seconds / given.seconds
         count, n_sets = given.answer or (top.answer[0], given.failure)
         table.row(name, count, n_sets, top.seconds * 1e3, given.seconds * 1e3, ratio)
+        if given.answer and min(given.answer[1], options.k) != top.answer[1]:
+            sys.exit(f"{name}: top_k found {top.answer[1]:,} sets, and its threshold {n_sets:,}.")
