@@ -15,7 +15,7 @@ from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.io import Data, as_transactions
 from fimcore.mining import find_itemsets
-from fimcore.options import FrequentSelection, Search, only, split_options
+from fimcore.options import FrequentSelection, Search, begin, only
 from fimcore.parallel import map_in_order
 from fimcore.results import Itemsets
 from fimcore.results.columns import BYTES_PER_SET, ItemColumn, code_type
@@ -37,9 +37,11 @@ def generators_with_closures(data: Data, **options: Unpack[FrequentSelection]) -
     >>> generators_with_closures([["tea", "milk"], ["tea"], []], min_count=1)["closure"]
     [('tea',), ('milk', 'tea')]
     """
-    search, limits = split_options(only(options, FrequentSelection) | {"kind": "generators"})
-    with Run(**limits) as run:
-        run.ways_out = "Raise min_support or min_count, or use max_size."
+    search, run = begin(
+        only(options, FrequentSelection) | {"kind": "generators"},
+        "Raise min_support or min_count, or use max_size.",
+    )
+    with run:
         transactions = as_transactions(data, run)
         sets = find_itemsets(transactions, search, run)
         with run.phase("closing"):

@@ -19,9 +19,9 @@ from fimcore.options import (
     Search,
     Selection,
     Support,
+    begin,
     only,
     proportion,
-    split_options,
 )
 from fimcore.parallel import map_in_order
 from fimcore.problem import MakeJudge, Problem
@@ -149,11 +149,10 @@ def largest_tiles(data: Data, k: int, **options: Unpack[FrequentSelection]) -> I
 
 
 def _begin(options: Any, kind: str, ways_out: str) -> tuple[Search, Run]:
-    search, limits = split_options(options | {"kind": kind})
+    closed = ' or kind="closed"' if kind == "all" else ""
+    search, run = begin(options | {"kind": kind}, f"{ways_out}, or use max_size{closed}.")
     if search.kind not in _KINDS:
         raise InputError(f"kind={kind!r} does not apply here. Use {', '.join(map(repr, _KINDS))}.")
-    run = Run(**limits)
-    run.ways_out = f"{ways_out}, or use max_size" + ' or kind="closed"' * (kind == "all") + "."
     return search, run
 
 

@@ -104,6 +104,14 @@ def split_options(options: Options) -> tuple[Search, Limits]:
     return Search.of(**search), limits
 
 
+def begin(options: Any, ways_out: str) -> tuple[Search, Run]:
+    """The search that `Options` describe, and a run whose errors suggest these ways out."""
+    search, limits = split_options(options)
+    run = Run(**limits)
+    run.ways_out = ways_out
+    return search, run
+
+
 def only(options: Mapping[str, Any], allowed: type) -> Any:
     """The options, after checking that each is a key of the typed dict `allowed`."""
     for name in options:

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fimcore.mining import collecting
+from fimcore.parallel import scheduler
+
 # The same examples on every run and machine. FIMCORE_EXAMPLES=20 tries twenty times as many.
 settings.register_profile(
     "fimcore",
@@ -25,3 +28,11 @@ def data_folder():
     folder = Path(name).resolve()
     assert folder.is_dir(), f"FIMCORE_DATA names {folder}, which is not a folder"
     return folder
+
+
+@pytest.fixture
+def tiny_tasks(monkeypatch):
+    """Makes even a small search split into many tasks and batches."""
+    monkeypatch.setattr(scheduler, "PATIENCE", 300)
+    monkeypatch.setattr(scheduler, "STREAM_HORIZON", 1000)
+    monkeypatch.setattr(collecting, "BATCH_ITEMS", 200)

@@ -19,11 +19,13 @@ from click.testing import CliRunner
 import fimcore
 from fimcore.cli import main
 from fimcore.options import Options
+from limits import (
+    posix_only,
+)
 
 COMMAND = [sys.executable, "-m", "fimcore"]
 T0 = "a b\na b\na c\nb\n"
 T0_SETS = ["a (3)", "a b (2)", "a c (1)", "b (3)", "c (1)"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and signals")
 
 
 @pytest.fixture(autouse=True)

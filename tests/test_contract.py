@@ -10,21 +10,13 @@ import fimcore
 import oracle
 from _fimcore.simd import kernels
 from fimcore.miners import auto
-from fimcore.mining import collecting
-from fimcore.parallel import scheduler
 from strategies import AUTO_TUNINGS, databases, examples, long_rows, selections
 
 THREADS = (1, 2, 5)
 
 each_kind = pytest.mark.parametrize("kind", oracle.KINDS)
 
-
-@pytest.fixture(autouse=True)
-def tiny_tasks(monkeypatch):
-    """Makes even a small search split into many tasks and batches."""
-    monkeypatch.setattr(scheduler, "PATIENCE", 300)
-    monkeypatch.setattr(scheduler, "STREAM_HORIZON", 1000)
-    monkeypatch.setattr(collecting, "BATCH_ITEMS", 200)
+pytestmark = pytest.mark.usefixtures("tiny_tasks")
 
 
 def tunings():

@@ -7,15 +7,11 @@ from hypothesis import strategies as st
 import fimcore
 import oracle
 from fimcore import criteria
-from fimcore.parallel import scheduler
 from strategies import databases, examples, selections
 
 kinds = st.sampled_from(["all", "all", "closed", "closed", "generators", "nonderivable"])
 
-
-@pytest.fixture(autouse=True)
-def tiny_tasks(monkeypatch):
-    monkeypatch.setattr(scheduler, "PATIENCE", 300)
+pytestmark = pytest.mark.usefixtures("tiny_tasks")
 
 
 def search(function, database, *args, **options):

@@ -1,6 +1,5 @@
 """Eclat, LCM, FP-growth and SaM, on the paths that the contract suite's small data would miss."""
 
-import itertools
 import random
 from unittest import mock
 
@@ -11,18 +10,14 @@ from hypothesis import strategies as st
 import fimcore
 import oracle
 from fimcore.miners import depth
-from fimcore.parallel import scheduler
-from fimcore.run import Run
+from limits import fail_each_allocation
 from strategies import databases, examples, selections
 
 NAMES = ["eclat", "eclat-bits", "eclat-diffsets", "eclat-ranges", "lcm", "fpgrowth", "sam"]
 
 each_kind = pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
 
-
-@pytest.fixture(autouse=True)
-def tiny_tasks(monkeypatch):
-    monkeypatch.setattr(scheduler, "PATIENCE", 3000)
+pytestmark = pytest.mark.usefixtures("tiny_tasks")
 
 
 @each_kind
@@ -66,23 +61,11 @@ def test_timeout(name, kind):
 
 @each_kind
 @pytest.mark.parametrize("name", NAMES)
-def test_each_allocation_may_fail(name, kind, monkeypatch):
-    def require(run, size):
-        if next(countdown) == 0:
-            raise MemoryError
-
+def test_each_allocation_may_fail(name, kind):
     rng = random.Random(0)
     data = fimcore.Transactions([rng.sample(range(24), 6) for _ in range(60)])
-    monkeypatch.setattr(Run, "require", require)
-    for failing in itertools.count():
-        countdown = itertools.count(failing, -1)
-        try:
-            fimcore.count(data, min_count=2, kind=kind, algorithm=name, threads=1)
-        except (MemoryError, fimcore.LimitExceeded):
-            continue
-        assert next(countdown) >= 0, "a failure was swallowed"
-        break
-    assert failing > 3
+    options = {"min_count": 2, "kind": kind, "algorithm": name, "threads": 1}
+    fail_each_allocation(lambda: fimcore.count(data, **options))
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -24,13 +24,15 @@ import fimcore
 from fimcore import InputError
 from fimcore.results import Origin, lines, output, parquet
 from fimcore.results.text import fimi_tokens
+from limits import (
+    posix_only,
+)
 from made_results import make, row_lists
 
 ROWS = [(("a",), 7), (("a", "a label too long for a string view"), 50), (("é",), 100)]
 AWKWARD = ["=1+1", "<b>", "a b", 'say "hi"', "a,b", "two\nlines", "", "(4)", "\\", "{count}", "\t"]
 MIXED = (1, "1", 2**70, ("a", 1), "é", 0.5, b"\xff", frozenset([2]), "\udc80", np.int32(7))
 texts = st.sampled_from(AWKWARD) | st.text()
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
 
 @given(row_lists() | row_lists(texts) | row_lists(st.dates()))

@@ -8,7 +8,7 @@ import pytest
 import fimcore
 from fimcore import condensed, criteria, imperfect
 from fimcore.problem import Problem
-from test_limits import CTRL_C_SECONDS, ENDLESS, assert_usable, cpu_seconds_to_stop, posix_only
+from limits import CTRL_C_SECONDS, ENDLESS, assert_usable, cpu_seconds_to_stop, posix_only
 
 ROWS = fimcore.Transactions(ENDLESS["data"])
 CHANCES = imperfect.Uncertain([dict.fromkeys(row, 0.99) for row in ROWS])

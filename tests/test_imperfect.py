@@ -1,10 +1,11 @@
 """Fault-tolerant and uncertain itemsets, against their definitions on every set of a few items."""
 
+import itertools
 import math
 import random
 from collections import Counter
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from statistics import NormalDist
 
 import numpy as np
@@ -19,7 +20,6 @@ import fimcore
 import oracle
 from fimcore import imperfect
 from fimcore.imperfect import Uncertain
-from fimcore.parallel import scheduler
 from strategies import databases, examples, seeded, selections, tiny_rows
 
 
@@ -33,10 +33,7 @@ def few_items(rng):
 
 small_databases = databases(st.one_of(tiny_rows(), few_items(), few_items()))
 
-
-@pytest.fixture(autouse=True)
-def tiny_tasks(monkeypatch):
-    monkeypatch.setattr(scheduler, "PATIENCE", 300)
+pytestmark = pytest.mark.usefixtures("tiny_tasks")
 
 
 def selected(items, exclude=(), **selection):
@@ -217,6 +214,15 @@ def test_uncertain_sets_are_ranked_by_their_expected_support():
 def test_a_share_of_the_rows_is_not_rounded_up():
     rows = [{"a": 0.1, "b": 0.09}] * 7
     assert imperfect.expected(rows, min_support=0.1)["items"] == [("a",)]
+
+
+@pytest.mark.parametrize("limit", [{"timeout": 0.01}, {"memory_limit": "1MB"}])
+@pytest.mark.parametrize("call", [Uncertain, partial(imperfect.expected, min_count=1)])
+def test_limits_hold_while_baskets_are_read(call, limit):
+    baskets = itertools.repeat({"tea": 0.5}, 10**7)
+    with pytest.raises(fimcore.LimitExceeded, match=next(iter(limit))):
+        call(baskets, **limit)
+    assert next(baskets)
 
 
 def test_every_form_of_uncertain_data_gives_the_same():

@@ -1,8 +1,6 @@
 """What happens when a call is interrupted, runs out of something, or shares its process."""
 
 import gc
-import itertools
-import os
 import signal
 import subprocess
 import sys
@@ -11,7 +9,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numpy as np
 import pytest
 
 import fimcore
@@ -20,33 +17,23 @@ from fimcore import machine
 from fimcore import run as run_module
 from fimcore.parallel.pool import Team
 from fimcore.run import Run
+from limits import (
+    CTRL_C_SECONDS,
+    ENDLESS,
+    assert_usable,
+    cpu_seconds_to_stop,
+    fail_each_allocation,
+    posix_only,
+    random_rows,
+)
 
-CTRL_C_SECONDS = 0.2
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and fork")
 each_kind = pytest.mark.parametrize("kind", oracle.KINDS)
 
-
-def random_rows(n_rows, n_items, density):
-    cells = np.random.default_rng(0).random((n_rows, n_items)) < density
-    return [np.flatnonzero(row).tolist() for row in cells]
-
-
 SMALL = random_rows(300, 12, 0.35)
-# More sets of every kind than any computer can find.
-ENDLESS = {"data": random_rows(400, 120, 0.7), "min_count": 2}
 
 
 def drain(data, **options):
     return sum(map(len, fimcore.stream(data, **options)))
-
-
-def assert_usable():
-    assert not [thread for thread in threading.enumerate() if thread.name == "fimcore"]
-    assert fimcore.mine([[1, 2], [1]], min_count=1, kind="closed").to_dict() == {
-        frozenset({1}): 2,
-        frozenset({1, 2}): 1,
-    }
 
 
 @pytest.fixture
@@ -84,23 +71,6 @@ def test_timeout(kind, threads):
     with pytest.raises(fimcore.LimitExceeded, match=r"timeout of 0\.03 s.*min_(support|count)"):
         fimcore.count(**ENDLESS, kind=kind, threads=threads, timeout=0.03)
     assert_usable()
-
-
-def cpu_seconds_to_stop(call, after):
-    """Interrupts `call` as Ctrl-C does, once the process has worked for `after` more seconds.
-
-    CPU time, unlike the wall clock, does not depend on what else the machine is doing.
-    """
-    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
-    try:
-        started = time.process_time()
-        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            signal.setitimer(signal.ITIMER_PROF, after)
-            call()
-        return time.process_time() - started - after
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
 
 
 @posix_only
@@ -193,23 +163,15 @@ def test_an_abandoned_stream_ends_its_threads(threads, runs):
 @each_kind
 @pytest.mark.parametrize("call", [fimcore.mine, fimcore.count, drain])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_each_allocation_may_fail(kind, call, threads, monkeypatch, runs):
-    def require(run, size):
-        if next(countdown) == 0:
-            raise MemoryError
-
-    monkeypatch.setattr(Run, "require", require)
-    for failing in itertools.count():
-        countdown = itertools.count(failing, -1)
-        try:
-            call(SMALL, min_count=3, kind=kind, threads=threads)
-        except (MemoryError, fimcore.LimitExceeded):
-            continue
-        assert next(countdown) >= 0, "a failure was swallowed"
-        break
-    assert failing > 3
-    monkeypatch.undo()
+def test_each_allocation_may_fail(kind, call, threads, runs):
+    fail_each_allocation(partial(call, SMALL, min_count=3, kind=kind, threads=threads))
     assert_usable()
+    assert_all_freed(runs)
+
+
+@pytest.mark.parametrize("k", [5, 300])
+def test_each_allocation_of_the_top_k_may_fail(k, runs):
+    fail_each_allocation(partial(fimcore.mine, SMALL, top_k=k))
     assert_all_freed(runs)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import fimcore
 from fimcore.results import columns, selection
+from limits import CTRL_C_SECONDS, cpu_seconds_to_stop, posix_only
 from made_results import make
-from test_limits import CTRL_C_SECONDS, cpu_seconds_to_stop, posix_only
 
 ODD_FLOATS = [np.nan, -np.nan, -np.inf, np.inf, 0.0, -0.0, 5e-324, -5e-324, 1.5, -1.5]
 EXTREMES = [-(2**63), -1, 0, 1, 2**63 - 1]

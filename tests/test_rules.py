@@ -2,8 +2,6 @@
 
 import pickle
 import random
-import signal
-import time
 from fractions import Fraction
 from functools import partial
 
@@ -20,6 +18,11 @@ from _fimcore.derive.set_table import SetTable
 from fimcore import InputError, LimitExceeded, Transactions, rule_mining
 from fimcore.cli import main
 from fimcore.results.association import counting
+from limits import (
+    CTRL_C_SECONDS,
+    cpu_seconds_to_stop,
+    posix_only,
+)
 from made_rules import T0, T1, as_dict, names, rules_of
 from strategies import databases, examples
 
@@ -221,18 +224,9 @@ def test_limits_hold(endless):
         endless(max_consequent_size=1).measure("improvement")
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX signals")
+@posix_only
 def test_ctrl_c(endless):
-    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
-    try:
-        started = time.process_time()
-        signal.setitimer(signal.ITIMER_PROF, 0.05)
-        with pytest.raises(KeyboardInterrupt):
-            endless(memory_limit="500MB")
-        assert time.process_time() - started < 0.25
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
+    assert cpu_seconds_to_stop(partial(endless, memory_limit="500MB"), 0.05) < CTRL_C_SECONDS
 
 
 @pytest.mark.parametrize(

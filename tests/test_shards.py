@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import fimcore
 import oracle
+from fimcore.mining.collecting import collect
 from fimcore.mining.shards import Sharding
 from fimcore.options import Search
 from fimcore.run import Run
@@ -31,12 +32,11 @@ def test_shards_hold_each_set_once(kind, database, n_groups, dealt, draws):
         parts = sharding.deal(run, data, groups)
     else:
         parts = sharding.deal(run, data, sharding.groups(1)) * len(groups)
-    shards = [sharding.mine(run, rows, group) for rows, group in zip(parts, groups, strict=True)]
+    shards = [collect(sharding.job(run, *shard)) for shard in zip(parts, groups, strict=True)]
     found = [(frozenset(items), count) for shard in shards for items, count in shard]
     expected = oracle.mine(database.rows, weights=database.weights, **options)
     assert dict(found) == expected
     assert len(found) == len(expected)
-    assert {shard.n_transactions for shard in shards} == {data.n_transactions}
 
 
 def test_groups_share_the_work():

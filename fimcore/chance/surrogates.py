@@ -13,7 +13,7 @@ from fimcore.errors import InputError
 from fimcore.io import Data, as_transactions
 from fimcore.mining import counting, find_itemsets
 from fimcore.mining.job import Job
-from fimcore.options import Options, split_options
+from fimcore.options import Options, begin
 from fimcore.parallel import map_in_order
 from fimcore.results import Itemsets
 from fimcore.results.located import Located, mined_from
@@ -88,9 +88,8 @@ def beyond_chance(
     it gave no frequent set, one below the lowest count that was mined.
     """
     surrogates = _Surrogates(n_surrogates, seed, sweeps)
-    search, limits = split_options(options)
-    with Run(**limits) as run:
-        run.ways_out = _WAYS_OUT
+    search, run = begin(options, _WAYS_OUT)
+    with run:
         data = as_transactions(data, run)
         sets = find_itemsets(data, search, run)
         if not len(sets):

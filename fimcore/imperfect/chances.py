@@ -3,17 +3,26 @@
 import dataclasses
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import TypeAlias, Unpack
 
 import numpy as np
 
+from _fimcore.base.t_norms import TNorm
 from _fimcore.base.workspace import Workspace
 from _fimcore.derive.set_table import SetTable
 from _fimcore.miners.uncertain import Expectation, Root
 from _fimcore.report.depth_first import DepthFirst
 from _fimcore.report.reporter import Reporter
 from fimcore import checks
-from fimcore.imperfect.scoring import ROUNDING, Found, begin, find_scored, finished, least_sum
+from fimcore.imperfect.scoring import (
+    ROUNDING,
+    Found,
+    begin_scoring,
+    find_scored,
+    finished,
+    least_sum,
+)
 from fimcore.imperfect.uncertain import Uncertain
 from fimcore.mining import find_itemsets
 from fimcore.options import FrequentSelection, Search, count_for, proportion
@@ -32,9 +41,9 @@ def expected(data: UncertainData, **options: Unpack[FrequentSelection]) -> Items
     >>> expected([{"tea": 0.9, "milk": 0.5}, {"tea": 0.6}], min_count=1).counts
     array([1.5])
     """
-    search, run = begin(options, "Raise min_support or min_count")
+    search, run = begin_scoring(options, "Raise min_support or min_count")
     with run:
-        data = _as_uncertain(data)
+        data = _as_uncertain(run, data)
         least = least_sum(search, len(data))
         sets, means, _ = _find(run, data, search, "expected", max(math.ceil(least), 1), least)
         return finished(sets._with(count=means), data=None)
@@ -58,27 +67,31 @@ def probable(
     least = proportion("min_probability", min_probability)
     method = checks.one_of("method", method, ("normal", "sampling"))
     n_samples = checks.whole_number("n_samples", n_samples)
-    search, run = begin(options, "Raise min_support or min_count")
+    search, run = begin_scoring(options, "Raise min_support or min_count")
     with run:
-        data = _as_uncertain(data)
+        data = _as_uncertain(run, data)
         if method == "normal":
             return finished(_by_normal(run, data, search, least), data=None)
         return finished(_by_sampling(run, data, search, least, n_samples, seed))
 
 
-def _as_uncertain(data: UncertainData) -> Uncertain:
-    return data if isinstance(data, Uncertain) else Uncertain(data)
+def expectation_miners(
+    run: Run, data: Uncertain, min_mean: float, norm: TNorm, problem: Problem
+) -> Callable[[Reporter], DepthFirst]:
+    """What `find_scored` takes as `prepare`, once it has all but the problem."""
+    ranks, n_items, min_rows = problem.ranks(), problem.n_items, problem.min_count
+    root = Root(run, problem.data, data.probabilities, ranks, n_items, min_rows, min_mean, norm)
+    return lambda reporter: Expectation(reporter, root)
+
+
+def _as_uncertain(run: Run, data: UncertainData) -> Uncertain:
+    return data if isinstance(data, Uncertain) else Uncertain.__new__(Uncertain)._read(run, data)
 
 
 def _find(
     run: Run, data: Uncertain, search: Search, kind: str, min_rows: int, min_mean: float
 ) -> Found:
-    def prepare(problem: Problem) -> Callable[[Reporter], DepthFirst]:
-        rows, ranks = problem.data, problem.ranks()
-        least_rows = problem.min_count
-        root = Root(run, rows, data.probabilities, ranks, problem.n_items, least_rows, min_mean)
-        return lambda reporter: Expectation(reporter, root)
-
+    prepare = partial(expectation_miners, run, data, min_mean, TNorm.PRODUCT)
     return find_scored(run, data.possible, search, kind, min_rows, prepare)
 
 

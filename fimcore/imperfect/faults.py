@@ -16,7 +16,7 @@ from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.imperfect.scoring import (
     ROUNDING,
-    begin,
+    begin_scoring,
     find_scored,
     finished,
     least_sum,
@@ -53,7 +53,7 @@ def fault_tolerant(
             "Give min_item_support or min_item_count too: how often each item of a set must be "
             "present. Without that, any item at all could join a frequent set as the missing one."
         )
-    search, run = begin(options, "Raise the thresholds, lower max_missing")
+    search, run = begin_scoring(options, "Raise the thresholds, lower max_missing")
     with run:
         data = as_transactions(data, run)
         min_count = min(search.threshold(data.n_transactions), data.n_transactions + 1)
@@ -75,7 +75,7 @@ def dense(
     of the set and its subsets, and is at least `min_density`.
     """
     least = proportion("min_density", min_density)
-    search, run = begin(options, "Raise min_density, min_support or min_count")
+    search, run = begin_scoring(options, "Raise min_density, min_support or min_count")
     with run:
         data = as_transactions(data, run)
         included, _ = included_and_excluded(data, search)
@@ -112,7 +112,7 @@ def with_insertions(
     """
     norm = t_norm_named(t_norm)
     lightest = checks.number_between("min_weight", min_weight, 0, 1) * (1 - ROUNDING)
-    search, run = begin(options, "Raise min_weight, min_item_support or the threshold")
+    search, run = begin_scoring(options, "Raise min_weight, min_item_support or the threshold")
     with run:
         data = as_transactions(data, run)
         by_code, least = _factors_by_code(data, factors), least_sum(search, data.n_transactions)

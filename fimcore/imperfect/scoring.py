@@ -14,7 +14,7 @@ from _fimcore.report.scored import Inclusion, Scored
 from fimcore import checks
 from fimcore.miners.plan import Algorithm, Plan
 from fimcore.mining.job import Job
-from fimcore.options import FrequentSelection, Search, only, split_options
+from fimcore.options import FrequentSelection, Search, begin, only
 from fimcore.problem import Problem, included_and_excluded
 from fimcore.results import Itemsets
 from fimcore.results.columns import code_type
@@ -32,11 +32,8 @@ class Found(NamedTuple):
     spreads: NDArray[np.float64]
 
 
-def begin(options: FrequentSelection, ways_out: str) -> tuple[Search, Run]:
-    search, limits = split_options(only(options, FrequentSelection))
-    run = Run(**limits)
-    run.ways_out = f"{ways_out}, or use max_size."
-    return search, run
+def begin_scoring(options: FrequentSelection, ways_out: str) -> tuple[Search, Run]:
+    return begin(only(options, FrequentSelection), f"{ways_out}, or use max_size.")
 
 
 def t_norm_named(name: str) -> TNorm:

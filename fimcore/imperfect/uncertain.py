@@ -18,6 +18,7 @@ from fimcore.transactions.rows import check_total, look_up
 
 # The arrays that are alive at once while the entries are put in order.
 _BYTES_PER_ENTRY = 48
+_BASKETS_PER_POLL = 1 << 10
 
 
 class Uncertain:
@@ -29,22 +30,8 @@ class Uncertain:
     """
 
     def __init__(self, baskets: Iterable[Mapping[Hashable, float]], **limits: Unpack[Limits]):
-        is_other = isinstance(baskets, str | Mapping) or frames.is_frame(baskets)
-        if is_other or not isinstance(baskets, Iterable):
-            raise _not_baskets(baskets)
-        items: list[Hashable] = []
-        values: list[float] = []
-        sizes = []
-        for basket in baskets:
-            if not isinstance(basket, Mapping):
-                raise _not_baskets(basket)
-            items += basket
-            values += basket.values()
-            sizes.append(len(basket))
         with Run(**limits) as run:
-            coded = frames.encode(run, items, "items")
-            rows = np.repeat(np.arange(len(sizes)), sizes)
-            self._fill(run, len(sizes), rows, coded.codes, coded.values.tolist(), values)
+            self._read(run, baskets)
 
     @classmethod
     def from_matrix(
@@ -118,6 +105,26 @@ class Uncertain:
         present = np.flatnonzero(draws < self.probabilities)
         data = self.possible
         return trusted(Rows(present.searchsorted(data.offsets), data.codes[present], data.labels))
+
+    def _read(self, run: Run, baskets: Iterable[Mapping[Hashable, float]]) -> Self:
+        is_other = isinstance(baskets, str | Mapping) or frames.is_frame(baskets)
+        if is_other or not isinstance(baskets, Iterable):
+            raise _not_baskets(baskets)
+        items: list[Hashable] = []
+        values: list[float] = []
+        sizes = []
+        for basket in baskets:
+            if not isinstance(basket, Mapping):
+                raise _not_baskets(basket)
+            items += basket
+            values += basket.values()
+            sizes.append(len(basket))
+            if not len(sizes) % _BASKETS_PER_POLL:
+                run.require(_BYTES_PER_ENTRY * (len(items) + len(sizes)))
+                run.poll()
+        coded = frames.encode(run, items, "items")
+        rows = np.repeat(np.arange(len(sizes)), sizes)
+        return self._fill(run, len(sizes), rows, coded.codes, coded.values.tolist(), values)
 
     def _fill(
         self,

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from _fimcore.base.t_norms import TNorm
 from _fimcore.base.workspace import Workspace
 from _fimcore.derive.set_table import SetTable
-from _fimcore.miners.uncertain import Expectation, Root
 from _fimcore.report.depth_first import DepthFirst
 from _fimcore.report.reporter import Reporter
 from fimcore.imperfect import scoring
+from fimcore.imperfect.chances import expectation_miners
 from fimcore.imperfect.uncertain import Uncertain
 from fimcore.items.memberships import FuzzySets, Known, graded
 from fimcore.items.related import by_column, keep_apart
@@ -56,7 +56,7 @@ def fuzzy_itemsets(
     (('age=young',), 1.5)
     """
     norm = scoring.t_norm_named(t_norm)
-    search, run = scoring.begin(options, _WAYS_OUT)
+    search, run = scoring.begin_scoring(options, _WAYS_OUT)
     with run:
         with run.phase("reading"):
             data = graded(run, table, fuzzy_sets, bins)
@@ -78,7 +78,7 @@ def fuzzy_rules(
     """The rules of `fuzzy_itemsets` with one-item consequents. Every measure is computed from the
     sums of degrees. The other options are those of `fimcore.rules`."""
     norm, wanted = scoring.t_norm_named(t_norm), Induction.checked(min_confidence, 1, skip_missing)
-    search, run = scoring.begin(options, _WAYS_OUT)
+    search, run = scoring.begin_scoring(options, _WAYS_OUT)
     check_rule_size(search)
     with run:
         with run.phase("reading"):
@@ -132,9 +132,7 @@ def _find(run: Run, data: Uncertain, search: Search, norm: TNorm) -> Itemsets:
 
     def prepare(problem: Problem) -> Callable[[Reporter], DepthFirst]:
         problem.judges.append(keep_apart(kin, problem, run))
-        ranks, n_items = problem.ranks(), problem.n_items
-        root = Root(run, rows, data.probabilities, ranks, n_items, problem.min_count, least, norm)
-        return lambda reporter: Expectation(reporter, root)
+        return expectation_miners(run, data, least, norm, problem)
 
     excluded = list(named_items("excluded", search.exclude, rows) or ())
     search = dataclasses.replace(search, exclude=excluded)

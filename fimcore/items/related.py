@@ -12,7 +12,7 @@ from fimcore import rule_mining
 from fimcore.errors import InputError
 from fimcore.labels import index_of
 from fimcore.mining import find_itemsets
-from fimcore.options import FrequentSelection, Items, Options, Search, split_options
+from fimcore.options import FrequentSelection, Items, Options, Search, begin
 from fimcore.problem import MakeJudge, Problem
 from fimcore.results import Itemsets
 from fimcore.results.association.options import named_items
@@ -55,9 +55,8 @@ class Family(NamedTuple):
     kin: Kin
 
     def itemsets(self, options: Options) -> Itemsets:
-        search, limits = split_options(options)
-        with Run(**limits) as run:
-            run.ways_out = "Raise min_support or min_count, or use max_size or top_k."
+        search, run = begin(options, "Raise min_support or min_count, or use max_size or top_k.")
+        with run:
             data, search = self._prepare(search, run)
             excluded = list(named_items("excluded", search.exclude, data) or ())
             return find_itemsets(data, dataclasses.replace(search, exclude=excluded), run)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias, Unpack
 from fimcore.io import Data, in_memory_or_stored
 from fimcore.miners import table
 from fimcore.mining import in_memory
-from fimcore.options import Options, Search, split_options
+from fimcore.options import Options, Search, begin
 from fimcore.results import Itemsets, Spectrum
 from fimcore.run import Run
 from fimcore.transactions import Transactions
@@ -102,10 +102,8 @@ def _searcher_for(data: Transactions) -> _Searcher:
 
 
 def _begin(options: Options, ways_out: str) -> tuple[Search, Run]:
-    search, limits = split_options(options)
+    search, run = begin(options, ways_out)
     table.find(search.algorithm, search.kind)
-    run = Run(**limits)
-    run.ways_out = ways_out
     return search, run
 
 

@@ -12,7 +12,6 @@ an included one, raises the count. A shard gives the sets that pass every other 
 import itertools
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,11 +20,9 @@ from numpy.typing import ArrayLike, NDArray
 from _fimcore.data.deal import deal
 from fimcore.errors import InputError
 from fimcore.labels import index_of
-from fimcore.mining import collecting
 from fimcore.mining.job import Job
 from fimcore.options import Search
 from fimcore.problem import Part, included_and_excluded
-from fimcore.results import Itemsets
 from fimcore.run import Run
 from fimcore.transactions import Rows, Transactions, trusted
 
@@ -133,14 +130,6 @@ class Sharding:
         sides[self.codes[group.start :]] = 0
         sides[self.codes[group.stop :]] = 1
         return Job.of(rows, self.search, run, part=Part(sides, group.start == 0))
-
-    def mine(self, run: Run, rows: Transactions, group: range) -> Itemsets:
-        """The sets of one shard, with supports as shares of the whole database."""
-        sets = collecting.collect(self.job(run, rows, group))
-        sets.origin = replace(
-            sets.origin, n_transactions=self.n_transactions, data=None, complete=False
-        )
-        return sets
 
     def _codes_of(self, labels: Sequence[Hashable]) -> NDArray[np.int32]:
         if labels is self.labels:

@@ -13,8 +13,8 @@ from pathlib import Path
 from unittest import mock
 
 from fimcore.run import Run
+from limits import CTRL_C_SECONDS
 from stress.operations import operations
-from test_limits import CTRL_C_SECONDS
 
 MAX_SECONDS = 4  # an operation is watched for this long
 
