@@ -19,9 +19,7 @@ from click.testing import CliRunner
 import fimcore
 from fimcore.cli import main
 from fimcore.options import Options
-from limits import (
-    posix_only,
-)
+from limits import posix_only
 
 COMMAND = [sys.executable, "-m", "fimcore"]
 T0 = "a b\na b\na c\nb\n"

@@ -24,9 +24,7 @@ import fimcore
 from fimcore import InputError
 from fimcore.results import Origin, lines, output, parquet
 from fimcore.results.text import fimi_tokens
-from limits import (
-    posix_only,
-)
+from limits import posix_only
 from made_results import make, row_lists
 
 ROWS = [(("a",), 7), (("a", "a label too long for a string view"), 50), (("é",), 100)]

@@ -18,11 +18,7 @@ from _fimcore.derive.set_table import SetTable
 from fimcore import InputError, LimitExceeded, Transactions, rule_mining
 from fimcore.cli import main
 from fimcore.results.association import counting
-from limits import (
-    CTRL_C_SECONDS,
-    cpu_seconds_to_stop,
-    posix_only,
-)
+from limits import CTRL_C_SECONDS, cpu_seconds_to_stop, posix_only
 from made_rules import T0, T1, as_dict, names, rules_of
 from strategies import databases, examples
 
