@@ -174,10 +174,7 @@ def encode(run: Run, column: Any, name: object) -> Coded:
     run.poll()
     try:
         if is_a(column, "pandas", "Series", "Index", "Categorical"):
-            run.require(8 * len(column))
-            codes, values = column.factorize()
-            numeric = values.dtype.kind in "iuf" or (values.dtype == object and _numbers(values))
-            return Coded(codes.astype(np.int32), values, numeric)
+            return _encode_pandas(run, column)
         if (
             isinstance(column, np.ndarray)
             and column.dtype.kind in "biufM"
@@ -211,6 +208,24 @@ def encode_columns(run: Run, frame: Frame, chosen: list[int]) -> Iterator[Coded]
             yield column
 
 
+def _encode_pandas(run: Run, column: Any) -> Coded:
+    kind = column.dtype
+    if (isinstance(kind, np.dtype) and kind in (np.int64, np.float64)) or _is_arrow_text(column):
+        coded = _encode_arrow(run, as_arrow(column))
+        values = coded.values.to_numpy() if coded.numeric else kind.__from_arrow__(coded.values)
+        return Coded(coded.codes, sys.modules["pandas"].Index(values), coded.numeric)
+    run.require(8 * len(column))
+    codes, values = column.factorize()
+    numeric = values.dtype.kind in "iuf" or (values.dtype == object and _numbers(values))
+    return Coded(codes.astype(np.int32), values, numeric)
+
+
+def _is_arrow_text(column: Any) -> bool:
+    kind = column.dtype if hasattr(column, "dtype") else column.type
+    in_arrow = is_a(column, "pyarrow", "Array") or getattr(kind, "storage", "") == "pyarrow"
+    return in_arrow and str(kind).removesuffix("[pyarrow]") in ("str", "string", "large_string")
+
+
 def _encode_arrow(run: Run, column: Any) -> Coded:
     import pyarrow as pa
 
@@ -231,16 +246,11 @@ def _encode_arrow(run: Run, column: Any) -> Coded:
 
 def with_sorted_texts(column: Coded) -> Coded:
     """If the values are text that Arrow holds, it sorts them, far quicker than Python would."""
-    values = column.values
-    kind = values.dtype if hasattr(values, "dtype") else values.type
-    in_arrow = is_column(values) or getattr(kind, "storage", "") == "pyarrow"
-    if len(values) < _MANY_TEXTS or not in_arrow:
-        return column
-    if str(kind).removesuffix("[pyarrow]") not in ("str", "string", "large_string"):
+    if len(column.values) < _MANY_TEXTS or not _is_arrow_text(column.values):
         return column
     import pyarrow.compute as pc
 
-    texts = as_arrow(values)
+    texts = as_arrow(column.values)
     order = pc.sort_indices(texts).to_numpy()
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
