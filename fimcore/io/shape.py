@@ -73,8 +73,9 @@ def find_shape(text: Text, options: ReadOptions) -> Shape | None:
 
 def _records(text: Text, separator: str) -> list[Record]:
     reader = split(text.sample, separator)
+    tidied = str.strip if all(map(str.isascii, text.sample)) else tidy
     try:
-        records = [(reader.line_num, list(map(tidy, cells))) for cells in reader]
+        records = [(reader.line_num, list(map(tidied, cells))) for cells in reader]
     except csv.Error:  # a cell of absurd length, so not this separator
         return [(1, ["?"])]
     return [record for record in records if any(record[1])]

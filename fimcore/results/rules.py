@@ -153,9 +153,10 @@ class Rules(Columnar):
                 significance.raise_to_general(
                     run, evidence, self._sides, tested._counted, p_values, test.bounds
                 )
-            passing = test.passing(p_values)
+            run.poll()
+            passing = test.passing(p_values, run)
+            result = self._take(passing, run=run)._with(p_value=np.exp(p_values[passing]))
         reason = f"None of {len(self):,} rules is significant at {alpha:g}."
-        result = self._take(passing)._with(p_value=np.exp(p_values[passing]))
         if len(self) and not len(result):
             result.origin = dataclasses.replace(result.origin, empty_reason=reason)
         return result

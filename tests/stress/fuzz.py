@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the readers: a file gives sound rows or an `InputError`.
 
-python -m stress.fuzz fimi|text [-max_total_time=SECONDS] [other options of libFuzzer]
+python -m stress.fuzz fimi|cells|text [-max_total_time=SECONDS] [other options of libFuzzer]
 """
 
 import io
@@ -15,7 +15,7 @@ import atheris
 
 with atheris.instrument_imports(include=["fimcore.io", "fimcore.transactions"]):
     import fimcore
-    from fimcore.io import fimi, formats, text  # noqa: F401
+    from fimcore.io import arff, cells, fimi, formats, tables, text  # noqa: F401
     from fimcore.io.source import Source
     from fimcore.run import Run
 
@@ -61,6 +61,20 @@ def check_fimi(choice, content):
         check_sound(data)
 
 
+def check_cells(choice, content):
+    """The compiled splitter takes all text whose cells keep to a line, and agrees with `csv`."""
+    separator, lines = ", \t;"[choice % 4], content.decode("latin-1").replace("\r", "").split("\n")
+    lines = [f"{line}\n" for line in lines]
+    found = cells.native_cells(Run(threads=1), lines if choice & 4 else ["".join(lines)], separator)
+    expected = list(cells.split(lines, separator))
+    assert (found is None) == any("\n" in cell for line in expected for cell in line)
+    if found is not None:
+        flat = [cell for line in expected for cell in line]
+        assert [found.texts[code] for code in found.codes] == list(map(text.tidy, flat))
+        assert len(found.texts) == len(set(flat))
+        assert list(found.offsets[1:] - found.offsets[:-1]) == list(map(len, expected))
+
+
 def check_text(choice, content):
     """How the text is cut into blocks must not change the rows."""
     outcomes = []
@@ -87,7 +101,8 @@ def main(program, target, *options):
     """The first byte of an input chooses the options, and the rest is the file."""
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", UserWarning)
-    check, seeds = {"fimi": (check_fimi, SEEDS[:1]), "text": (check_text, SEEDS)}[target]
+    check = {"fimi": check_fimi, "cells": check_cells, "text": check_text}[target]
+    seeds = SEEDS[:1] if target == "fimi" else SEEDS
     corpus = Path(tempfile.gettempdir(), f"fimcore-fuzz-{target}")
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(seeds):

@@ -71,11 +71,11 @@ class Correction:
         #: No rule with a higher p-value can pass.
         self.bounds: Values = self._log_alpha - divisors
 
-    def passing(self, p_values: Values) -> NDArray[np.int64]:
+    def passing(self, p_values: Values, run: Run) -> NDArray[np.int64]:
         rules = np.flatnonzero(p_values <= self.bounds)
         if self._method != "holm":
             return rules
-        rules = rules[selection.order([p_values[rules]])]
+        rules = rules[selection.order([p_values[rules]], run)]
         # The total may be too large for a float.
         left = math.log(self._total) + np.log1p(np.arange(len(rules)) * (-1 / self._total))
         holds = np.logical_and.accumulate(p_values[rules] <= self._log_alpha - left)

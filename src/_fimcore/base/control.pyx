@@ -6,8 +6,12 @@ import weakref
 import numpy as np
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
 
 from _fimcore.base.platform cimport load_flag, store_flag
+
+cdef enum:
+    VALUES_PER_COPY = 1 << 20  # a few milliseconds, even into fresh memory
 
 
 class Stopped(Exception):
@@ -92,7 +96,12 @@ cdef class Control:
     def grown(self, array, length):
         """A copy of `array` with room for `length` entries or more. It at least doubles."""
         longer = self.empty(max(length, 2 * len(array)), array.dtype)
-        longer[:len(array)] = array
+        for start in range(0, len(array), VALUES_PER_COPY):
+            if start:
+                PyErr_CheckSignals()
+                self.poll()
+            part = array[start:start + VALUES_PER_COPY]
+            longer[start:start + len(part)] = part
         return longer
 
     cdef object allocate(self, object make, object shape, object dtype):

@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from _fimcore.base.control cimport address_of
 from _fimcore.base.random cimport next_word
@@ -14,7 +14,7 @@ from _fimcore.base.workspace cimport mark, release, spend, take
 cdef enum:
     SETS_AHEAD = 16  # slots are visited in any order, so each is asked for this long before its use
     SLOT_WORK = 30
-    VALUES_PER_COPY = 1 << 20
+    SLOTS_PER_CLEARING = 1 << 10
 
 
 @cython.final
@@ -85,16 +85,20 @@ cdef class SetTable:
             raise MemoryError
         if n_codes > self.room_for_codes:
             self.room_for_codes = max(n_codes, 2 * self.room_for_codes)
-            self.code_array = grown(workspace, self.code_array, self.room_for_codes)
+            self.code_array = self.control.grown(self.code_array, self.room_for_codes)
             self.codes = <item_t*>address_of(self.code_array)
         if n_sets <= self.room_for_sets:
             return 0
         n_slots = 1 << int(n_sets * 3 // 2 + 1).bit_length()
         self.room_for_sets = n_slots * 2 // 3
-        self.offset_array = grown(workspace, self.offset_array, self.room_for_sets + 1)
+        self.offset_array = self.control.grown(self.offset_array, self.room_for_sets + 1)
         self.offsets = <offset_t*>address_of(self.offset_array)
-        array = self.control.zeros(n_slots * sizeof(Slot) // sizeof(int64_t), np.int64)
+        array = self.control.empty(n_slots * sizeof(Slot) // sizeof(int64_t), np.int64)
         slots, mask = <Slot*>address_of(array), n_slots - 1
+        # Left to the system, every page would be cleared within the first few look-ups.
+        for at in range(0, mask + 1, SLOTS_PER_CLEARING):
+            memset(slots + at, 0, min(mask + 1 - at, <size_t>SLOTS_PER_CLEARING) * sizeof(Slot))
+            spend(workspace, 8 * SLOTS_PER_CLEARING)
         for at in range(self.mask + 1 if self.slots else 0):
             if self.slots[at].number:
                 place = self.slots[at].key & mask
@@ -129,12 +133,3 @@ cdef class SetTable:
         self.offsets[self.n_sets] = start + size
         slot[0] = Slot(key, <int32_t>self.n_sets, UNKNOWN)
         return slot
-
-
-cdef grown(Workspace workspace, array, Py_ssize_t length):
-    longer = workspace.control.empty(length, array.dtype)
-    for start in range(0, len(array), VALUES_PER_COPY):
-        part = array[start:start + VALUES_PER_COPY]
-        longer[start:start + len(part)] = part
-        spend(workspace, part.nbytes)
-    return longer

@@ -8,10 +8,7 @@ from libc.string cimport memcpy
 from _fimcore.base.control cimport address_of
 from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.workspace cimport Workspace, spend
-
-
-cdef extern from "bytes.h" nogil:
-    uint64_t load_word "fim_load_word"(const uint8_t* text) noexcept
+from _fimcore.text.words cimport load_word
 
 cdef enum:
     WORD = 8  # text is read and written in words, so both buffers have this much to spare

@@ -11,25 +11,17 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from _fimcore.base.control cimport Control, address_of
-from _fimcore.base.platform cimport highest_bit, lowest_bit, popcount
+from _fimcore.base.platform cimport lowest_bit, popcount
 from _fimcore.base.types cimport code_t, item_t, offset_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take
-
-
-cdef extern from "bytes.h" nogil:
-    uint64_t load_word "fim_load_word"(const uint8_t* text) noexcept
-    uint64_t bytes_between "fim_bytes_between"(
-        const uint8_t* text, uint8_t low, uint8_t high
-    ) noexcept
-
+from _fimcore.text.digits cimport UNROLL, is_plain, long_number, short_numbers
+from _fimcore.text.words cimport bytes_between
 
 cdef enum:
-    PAD = 128            # bytes that may be read on either side of a block
+    PAD = 128             # bytes that may be read on either side of a block
     OWN_ID_LIMIT = 10000  # numbers of up to four digits are their own ids; others are hashed
-    MAX_DIGITS = 18      # always fits 63 bits
     FIRST_SLOT_BITS = 12
     HUGE_PAGE = 1 << 21
-    UNROLL = 8           # short numbers are stored in groups, which makes the loop predictable
 
 MARGIN = PAD
 HUGE_PAGE_BYTES = HUGE_PAGE
@@ -47,78 +39,6 @@ cdef struct Piece:
     Py_ssize_t n_ids
     Py_ssize_t n_rows
     int id_bytes
-
-
-cdef inline uint8_t is_digit(uint8_t byte) noexcept nogil:
-    return <uint8_t>(byte - c"0") < 10
-
-
-cdef bint is_plain(const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """Only digits, blanks and line ends, and no leading zero. Written to be vectorised."""
-    cdef uint8_t byte, after, fine = 1
-    cdef Py_ssize_t i
-    for i in range(size):
-        byte, after = text[i], text[i + 1]
-        fine &= (
-            is_digit(byte)
-            | <uint8_t>(byte == c" ")
-            | <uint8_t>(<uint8_t>(byte - c"\t") < 2)
-            | (<uint8_t>(byte == c"\r") & <uint8_t>(after == c"\n"))
-        ) & ~(<uint8_t>(byte == c"0") & is_digit(after) & <uint8_t>(text[i - 1] < c"0"))
-    return fine
-
-
-cdef inline uint8_t digit_or_zero(uint8_t byte) noexcept nogil:
-    return (byte if byte > c"0" else <uint8_t>c"0") - c"0"
-
-
-cdef inline uint8_t last_two_digits(const uint8_t* end) noexcept nogil:
-    return digit_or_zero((end - 1)[0]) + 10 * digit_or_zero((end - 2)[0])
-
-
-cdef inline void short_numbers(
-    const uint8_t* text, uint64_t ends, Py_ssize_t n, bint over_two_digits, volatile item_t* out
-) noexcept nogil:
-    """The last four digits of `n` numbers. Converting at all 64 places, which is vectorised,
-    and then picking those at `ends` is quicker than converting one by one."""
-    cdef uint16_t numbers[64]
-    cdef uint8_t joined
-    cdef Py_ssize_t i
-    if over_two_digits:
-        for i in range(64):
-            joined = -(<uint8_t>(text[i - 2] >= c"0") & <uint8_t>(text[i - 3] >= c"0"))
-            numbers[i] = last_two_digits(text + i) + 100 * (last_two_digits(text + i - 2) & joined)
-    else:
-        for i in range(64):
-            numbers[i] = last_two_digits(text + i)
-    # Unless `out` is volatile, compilers gather the group in a vector, which is slower.
-    while n > 0:
-        n -= UNROLL
-        for i in range(UNROLL):
-            out[i] = numbers[<uint32_t>lowest_bit(ends | (<uint64_t>1 << 63))]
-            ends &= ends - 1
-        out += UNROLL
-
-
-cdef inline uint64_t long_number(const uint8_t* end) noexcept nogil:
-    """The number that stops just before `end`, or 0 if it has too many digits."""
-    cdef uint64_t number = load_word(end - 8), scale = 100000000
-    cdef uint64_t blanks = ~number & 0x1010101010101010ULL  # of plain text, only digits set bit 4
-    cdef Py_ssize_t i
-    if blanks:
-        number &= ~<uint64_t>0 << (highest_bit(blanks) + 3)
-    # Neighbouring digits are merged into pairs, fours and eights by three multiplications.
-    number = ((number & 0x0F0F0F0F0F0F0F0FULL) * (1 + (10ULL << 8))) >> 8
-    number = ((number & 0x00FF00FF00FF00FFULL) * (1 + (100ULL << 16))) >> 16
-    number = ((number & 0x0000FFFF0000FFFFULL) * (1 + (10000ULL << 32))) >> 32
-    if blanks:
-        return number
-    for i in range(9, MAX_DIGITS + 2):
-        if end[-i] < c"0":
-            return number
-        number += scale * (end[-i] - c"0")
-        scale *= 10
-    return 0
 
 
 cdef inline Slot* slot_of(Slot* slots, int bits, uint64_t number) noexcept nogil:

@@ -11,10 +11,7 @@ from _fimcore.base.platform cimport prefetch
 from _fimcore.base.random cimport scrambled
 from _fimcore.base.types cimport offset_t
 from _fimcore.base.workspace cimport Workspace, spend
-
-
-cdef extern from "bytes.h" nogil:
-    uint64_t load_word "fim_load_word"(const uint8_t* text) noexcept
+from _fimcore.text.words cimport load_word
 
 ctypedef fused bound_t:
     int32_t
@@ -23,7 +20,7 @@ ctypedef fused bound_t:
 cdef enum:
     WORD = 8
     BATCH = 32  # slots are visited in any order, so this many are asked for before any is used
-    FIRST_SLOTS = 512
+    FIRST_SLOTS = 1 << 10
     # A table that fits the cache is kept emptier, since each collision is a mispredicted branch.
     CACHED_SLOTS = 1 << 14
     SLOT_WORK = 20
@@ -82,7 +79,7 @@ cdef class Vocabulary:
         int32_t[::1] codes,
     ):
         """Set `codes[i]` to the code of `text[starts[i]:stops[i]]`, which must lie within it."""
-        cdef const uint8_t* first = <uint8_t*>address_of(text)
+        cdef const uint8_t* first = &text[0] if text.shape[0] else <const uint8_t*>b""
         cdef Py_ssize_t i, start, stop = 0, n_bytes
         cdef uint64_t keys[BATCH]
         with nogil:
@@ -136,7 +133,7 @@ cdef class Vocabulary:
                 self.grow_bytes(self.offsets[self.n_texts] + n_bytes)
         if self.n_texts + BATCH > self.room_for_texts:
             with gil:
-                self.grow_slots(2 * (self.mask + 1))
+                self.grow_slots((4 if self.mask < CACHED_SLOTS else 2) * (self.mask + 1))
         return 0
 
     cdef int grow_bytes(self, Py_ssize_t n_bytes) except -1:
