@@ -19,6 +19,7 @@ from _fimcore.derive.matching import BASKETS_PER_BLOCK
 from fimcore import InputError, Transactions
 from fimcore.results import rules as rules_module
 from fimcore.results.association import counting, significance, variety
+from fimcore.run import Run
 from made_rules import T0, T1, as_dict, names, pairs, rules_of
 from strategies import databases, examples
 
@@ -157,7 +158,7 @@ def test_significant(against, correction, held_out, monkeypatch):
 def test_holm_steps_down_and_stops_at_the_first_failure():
     def passing(*p_values):
         test = significance.Correction("holm", 0.06, np.full(3, 2), None)
-        return test.passing(np.log(p_values)).tolist()
+        return test.passing(np.log(p_values), Run()).tolist()
 
     assert passing(0.059, 0.029, 0.019) == [0, 1, 2]
     assert passing(0.059, 0.031, 0.019) == [2]

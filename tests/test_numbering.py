@@ -12,15 +12,15 @@ import fimcore
 from fimcore import InputError, Transactions
 from fimcore.io import delimited, text, values
 from fimcore.run import Run
-from fimcore.transactions import arrow, frames, rows
+from fimcore.transactions import arrow, coding, rows
 
 KINDS = {
     pa.string(): st.text("a\0é", max_size=20),
     pa.large_binary(): st.binary(max_size=9),
     pa.int8(): st.integers(-128, 127),
     pa.uint64(): st.integers(0, 2**64 - 1),
-    pa.float64(): st.floats().map(lambda number: number + 0.0),
-    pa.float32(): st.sampled_from([0.5, 2.0, np.nan]),
+    pa.float64(): st.floats() | st.sampled_from([0.0, -0.0]),
+    pa.float32(): st.sampled_from([0.5, 0.0, -0.0, np.nan]),
     pa.date32(): st.dates(),
 }
 
@@ -79,7 +79,7 @@ def test_steps_and_threads_do_not_change_a_table(monkeypatch):
 
 
 def test_the_first_bad_column_is_named_on_any_threads(monkeypatch):
-    monkeypatch.setattr(frames, "_MIN_ROWS_FOR_THREADS", 0)
+    monkeypatch.setattr(coding, "_MIN_ROWS_FOR_THREADS", 0)
     table = {"good": [1] * 9999, "slow": [1] * 9998 + [[]], "quick": pa.array([[1]] * 9999)}
     with pytest.raises(InputError, match="'slow'"):
         Transactions.from_table(table, threads=3)

@@ -11,7 +11,7 @@ from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.labels import in_order, index_of, is_missing, plain
 from fimcore.run import Limits, Run
-from fimcore.transactions import Rows, Transactions, frames, trusted
+from fimcore.transactions import Rows, Transactions, coding, frames, trusted
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.onehot import column_labels, is_sparse
 from fimcore.transactions.rows import check_total, look_up
@@ -71,7 +71,7 @@ class Uncertain:
         chosen = id_and_item_positions(frame.names, [id], [item])
         (position,) = frame.positions([probability])
         with Run(**limits) as run:
-            ids, items = (frames.encode(run, frame.column(i), frame.names[i]) for i in chosen)
+            ids, items = (coding.encode(run, frame.column(i), frame.names[i]) for i in chosen)
             codes = np.where(ids.codes < 0, -1, items.codes)
             return cls.__new__(cls)._fill(
                 run,
@@ -122,7 +122,7 @@ class Uncertain:
             if not len(sizes) % _BASKETS_PER_POLL:
                 run.require(_BYTES_PER_ENTRY * (len(items) + len(sizes)))
                 run.poll()
-        coded = frames.encode(run, items, "items")
+        coded = coding.encode(run, items, "items")
         rows = np.repeat(np.arange(len(sizes)), sizes)
         return self._fill(run, len(sizes), rows, coded.codes, coded.values.tolist(), values)
 

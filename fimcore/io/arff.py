@@ -13,7 +13,8 @@ from fimcore.io.cells import Irregular, cell_batches, split_blocks
 from fimcore.io.delimited import columns_of, even_columns, without_rows
 from fimcore.io.options import ReadOptions
 from fimcore.io.text import Text
-from fimcore.transactions.frames import Coded, Frame, recoded
+from fimcore.transactions.coding import Coded, recoded
+from fimcore.transactions.frames import Frame
 
 _NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{},]+"""
 _ATTRIBUTE = rf"(?i)@attribute\s+({_NAME})\s*(\S.*)"

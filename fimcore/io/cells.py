@@ -14,15 +14,9 @@ from _fimcore.base.workspace import Workspace
 from _fimcore.data.intake import BasketEncoder
 from _fimcore.text.cells import split_lines
 from _fimcore.text.vocabulary import Vocabulary
-from fimcore.io.text import Text, tidy
-from fimcore.parallel import map_in_order
+from fimcore.io.text import Text, map_blocks, tidy
 from fimcore.run import Run
 from fimcore.transactions.rows import concatenated
-
-# Enough for each thread to make up for starting it.
-_BLOCKS_PER_THREAD = 4
-# More text than this at once would be read for too long between looks at the clock.
-_MOST_BLOCKS = 32
 
 
 @dataclass(slots=True)
@@ -61,10 +55,7 @@ def split_blocks(
 
     if not separator.isascii():
         raise Irregular
-    blocks = _with_plain_blanks(blocks, separator)
-    at_once = min(_BLOCKS_PER_THREAD * run.threads, _MOST_BLOCKS)
-    while group := list(itertools.islice(blocks, at_once)):
-        parts = map_in_order(run, split_block, group)
+    for parts in map_blocks(run, split_block, _with_plain_blanks(blocks, separator)):
         if None in parts:  # an error in a thread would have stopped the whole run
             raise Irregular
         yield list(map(Block._make, parts))

@@ -17,7 +17,7 @@ from fimcore.io.text import Text, tidy
 from fimcore.parallel import map_in_order
 from fimcore.run import Run
 from fimcore.transactions import arrow
-from fimcore.transactions.frames import Coded, encode, recoded
+from fimcore.transactions.coding import Coded, encode, recoded
 from fimcore.transactions.notes import note
 from fimcore.transactions.rows import concatenated, look_up, uses_of
 
@@ -79,8 +79,8 @@ def even_columns(
     for group in groups:
         filled = _filled_lines(group, width)
         parts.append(run.empty((len(wanted), len(filled)), np.int32))
-        n_tasks = run.threads if len(group[0].widths) >= _MIN_LINES_FOR_THREADS else 1
-        tasks = np.array_split(np.arange(len(wanted)), min(n_tasks, len(wanted)))
+        n_tasks = len(group) if len(group[0].widths) >= _MIN_LINES_FOR_THREADS else 1
+        tasks = np.array_split(np.arange(len(wanted)), min(n_tasks, run.threads, len(wanted)))
         map_in_order(run, partial(number, group, parts[-1]), tasks)
         for codes in () if filled.all() else parts[-1]:
             arrow.spread(codes, filled)

@@ -3,9 +3,10 @@
 import itertools
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from fimcore.io.text import Text
+from fimcore.io.text import Text, map_blocks
 from fimcore.transactions.frames import Frame, as_frame
 
 
@@ -58,17 +59,23 @@ def read_json_objects(text: Text) -> Frame:
     import pyarrow as pa
     import pyarrow.json
 
+    def parse(block: str) -> Any:
+        data = block.encode()
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        with suppress(pa.ArrowException):  # an error in a thread would stop the whole run
+            return pyarrow.json.read_json(pa.BufferReader(data), reading)
+
     tables, held = [], 0
-    try:
-        for block in filter(str.strip, text.blocks()):
-            data = block.encode()
-            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
-            tables.append(pyarrow.json.read_json(pa.BufferReader(data), reading))
-            text.run.require(held := held + tables[-1].nbytes)
-        table = pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowException:
-        # Arrow takes no column of mixed types, and does not say on which line it failed.
-        return as_frame(list(json_lists(text, keep_empty=False)))
-    if any("timestamp" in str(kind) for kind in table.schema.types):  # text, to the user
-        return as_frame(list(json_lists(text, keep_empty=False)))
-    return as_frame(table)
+    for group in map_blocks(text.run, parse, filter(str.strip, text.blocks())):
+        if any(table is None for table in group):
+            break
+        tables += group
+        text.run.require(held := held + sum(table.nbytes for table in group))
+    else:
+        with suppress(pa.ArrowException):
+            table = pa.concat_tables(tables, promote_options="permissive")
+            if not any("timestamp" in str(kind) for kind in table.schema.types):
+                return as_frame(table)
+    # Arrow takes no column of mixed types, does not say on which line it failed, and makes times
+    # of what is text to the user.
+    return as_frame(list(json_lists(text, keep_empty=False)))

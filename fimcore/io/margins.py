@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fimcore.io.cells import Cells
 from fimcore.io.text import Text
-from fimcore.transactions.frames import Coded
+from fimcore.transactions.coding import Coded
 from fimcore.transactions.notes import warn
 
 NUMBER = r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?"

@@ -16,7 +16,8 @@ from _fimcore.data.merging import buckets_of
 from fimcore.io.options import ReadOptions
 from fimcore.io.spilling import Spiller
 from fimcore.run import Run
-from fimcore.transactions.frames import Frame, encode
+from fimcore.transactions.coding import encode
+from fimcore.transactions.frames import Frame
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.notes import note
 from fimcore.transactions.row_file import RowFile, bands

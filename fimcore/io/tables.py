@@ -12,7 +12,8 @@ from fimcore.io.delimited import ColumnReader, column_batches, read_columns, wit
 from fimcore.io.options import ReadOptions
 from fimcore.io.shape import Shape, find_shape
 from fimcore.io.text import Text, typed
-from fimcore.transactions.frames import Coded, Frame, positions
+from fimcore.transactions.coding import Coded
+from fimcore.transactions.frames import Frame, positions
 from fimcore.transactions.long import id_and_item_positions
 from fimcore.transactions.notes import note
 

@@ -4,11 +4,12 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from fimcore.io.source import BLOCK_BYTES, Source
+from fimcore.parallel import map_in_order
 from fimcore.run import Run
 
 #: An item or a value is more likely to hold a later one of these than an earlier one.
@@ -17,6 +18,10 @@ SEPARATORS = "\t;|,"
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,4000}"
 # Enough lines to see a file's shape, and few enough to look at in a millisecond or two.
 _SAMPLE_LINES = 200
+# Enough for each thread to make up for starting it.
+_BLOCKS_PER_THREAD = 4
+# More text than this at once would be read for too long between looks at the clock.
+_MOST_BLOCKS = 32
 _EXCEL_HINT = re.compile(r"sep=(.)\s*", re.IGNORECASE)
 
 
@@ -84,6 +89,15 @@ class Text:
         with self.open() as file:
             line = _first_with(file, text)
         return line and line + self.skipped
+
+
+def map_blocks(
+    run: Run, function: Callable[[str], Any], blocks: Iterator[str]
+) -> Iterator[list[Any]]:
+    """What `function` makes of a few blocks at a time, on the run's threads."""
+    at_once = min(_BLOCKS_PER_THREAD * run.threads, _MOST_BLOCKS)
+    while group := list(itertools.islice(blocks, at_once)):
+        yield map_in_order(run, function, group)
 
 
 def tidy(cell: str) -> str:

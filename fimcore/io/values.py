@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from fimcore.io.text import Text, typed
 from fimcore.run import Run
 from fimcore.transactions.arrow import mapped
-from fimcore.transactions.frames import Coded, recoded
+from fimcore.transactions.coding import Coded, recoded
 from fimcore.transactions.notes import warn
 
 # Among words these may be meant, as NA is for Namibia. Among numbers they are not.

@@ -12,7 +12,7 @@ from fimcore.options import Options, Support, share
 from fimcore.results import Itemsets
 from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
-from fimcore.transactions import Transactions, frames, trusted
+from fimcore.transactions import Transactions, coding, frames, trusted
 from fimcore.transactions.alike import extended
 from fimcore.transactions.ancestry import Interval, Merged, interval_of
 from fimcore.transactions.attributes import column_numbers
@@ -95,7 +95,7 @@ class _Merger:
                 )
             return table, set()
         frame = frames.as_frame(table)
-        columns = [frames.encode(run, frame.column(i), name) for i, name in enumerate(frame.names)]
+        columns = [coding.encode(run, frame.column(i), name) for i, name in enumerate(frame.names)]
         numeric = [name for name, c in zip(frame.names, columns, strict=True) if c.numeric]
         own: dict[Hashable, Any] = {}
         if isinstance(bins, dict):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fimcore.errors import InputError
 from fimcore.imperfect.uncertain import Uncertain
 from fimcore.run import Run
-from fimcore.transactions import frames, trusted
+from fimcore.transactions import coding, frames, trusted
 from fimcore.transactions.attributes import Gaps
 from fimcore.transactions.binning import BinsOption
 from fimcore.transactions.table import from_table
@@ -58,7 +58,7 @@ def graded(
 
     for position, sets in fuzzy.items():
         name = frame.names[position]
-        column = frames.encode(run, frame.column(position), name)
+        column = coding.encode(run, frame.column(position), name)
         if len(column.values) and not column.numeric:
             raise InputError(f"Column {name!r} has fuzzy sets, but no numbers.")
         if note_gaps and (column.codes < 0).any():

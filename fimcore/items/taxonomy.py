@@ -14,7 +14,7 @@ from fimcore.options import Options
 from fimcore.results import Itemsets
 from fimcore.results.rules import Rules
 from fimcore.run import Limits, Run
-from fimcore.transactions import Transactions, frames
+from fimcore.transactions import Transactions, coding, frames
 from fimcore.transactions.alike import extended
 from fimcore.transactions.ancestry import Hierarchy
 
@@ -70,7 +70,7 @@ def _links(taxonomy: Any) -> Iterable[tuple[Hashable, Hashable]]:
         return
     if frames.is_frame(taxonomy):
         frame, run = frames.as_frame(taxonomy), Run(progress=False)
-        coded = (frames.encode(run, frame.column(i), name) for i, name in enumerate(frame.names))
+        coded = (coding.encode(run, frame.column(i), name) for i, name in enumerate(frame.names))
         columns = (map([*c.values.tolist(), None].__getitem__, c.codes.tolist()) for c in coded)
         taxonomy = zip(*columns, strict=True)
     for row in taxonomy if isinstance(taxonomy, Iterable) else [taxonomy]:

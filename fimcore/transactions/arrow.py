@@ -40,11 +40,11 @@ def numbered(run: Run, column: Any) -> tuple[NDArray[np.int32], Any]:
         return np.zeros(0, np.int32), pa.nulls(0, kind)
     if kind not in _BOUNDS_OF_TEXT and not (pa.types.is_integer(kind) or kind == pa.float64()):
         run.require(8 * len(column))
-        encoded = pa.chunked_array(map(_without_nan, column.chunks), kind).dictionary_encode()
+        encoded = pa.chunked_array(map(_comparable, column.chunks), kind).dictionary_encode()
         encoded = encoded.combine_chunks()
         return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
     vocabulary, codes, done = Vocabulary(run), run.empty(len(column), np.int32), 0
-    for piece in map(_without_nan, pieces(column)):
+    for piece in map(_comparable, pieces(column)):
         own = codes[done : done + len(piece)]
         done += len(piece)
         present = piece.drop_null() if piece.null_count else piece
@@ -82,10 +82,10 @@ def values_in(vocabulary: Vocabulary, kind: Any) -> Any:
     return pa.Array.from_buffers(kind, len(bounds) - 1, [None, *map(pa.py_buffer, (bounds, data))])
 
 
-def _without_nan(array: Any) -> Any:
+def _comparable(array: Any) -> Any:
+    """With nulls for NaN and 0.0 for -0.0, so that values are equal just if their bytes are."""
     if not pa.types.is_floating(array.type):
         return array
-    import pyarrow.compute as pc
-
-    is_nan = pc.is_nan(array)
-    return pc.if_else(is_nan, None, array) if is_nan.true_count else array
+    with np.errstate(invalid="ignore"):
+        numbers = array.to_numpy(zero_copy_only=False) + 0.0
+    return pa.array(numbers, mask=np.isnan(numbers))

@@ -9,7 +9,7 @@ import numpy as np
 from fimcore.errors import InputError
 from fimcore.labels import is_missing
 from fimcore.run import Run
-from fimcore.transactions import frames, onehot
+from fimcore.transactions import coding, frames, onehot
 from fimcore.transactions.baskets import from_iterable
 from fimcore.transactions.rows import Rows, clean, copied, warn_of_case
 
@@ -77,5 +77,5 @@ def encoded_lists(run: Run, column: Any) -> Rows:
     lists = frames.as_arrow(column)
     offsets = run.zeros(len(lists) + 1, np.int64)
     np.cumsum(pc.list_value_length(lists).fill_null(0).to_numpy(), out=offsets[1:])
-    items = frames.encode(run, pc.list_flatten(lists), "of lists")
+    items = coding.encode(run, pc.list_flatten(lists), "of lists")
     return Rows(offsets, copied(run, items.codes, np.int32), tuple(items.values.tolist()))

@@ -8,8 +8,9 @@ import numpy as np
 from _fimcore.data import intake
 from fimcore.errors import InputError
 from fimcore.run import Run
-from fimcore.transactions import frames
-from fimcore.transactions.frames import Coded, as_frame, encode, is_a, positions
+from fimcore.transactions import coding
+from fimcore.transactions.coding import Coded, encode
+from fimcore.transactions.frames import as_frame, is_a, positions
 from fimcore.transactions.notes import note
 from fimcore.transactions.rows import Rows, clean, uses_of, warn_of_case
 
@@ -34,8 +35,8 @@ def from_long(run: Run, table: Any, id: Any, item: Any, fold_case: bool) -> Rows
         table = table if id in table.columns else table.reset_index(id)
     frame = as_frame(table)
     chosen = id_and_item_positions(frame.names, id, item)
-    *keys, items = frames.encode_columns(run, frame, chosen)
-    items = frames.with_sorted_texts(items)
+    *keys, items = coding.encode_columns(run, frame, chosen)
+    items = coding.with_sorted_texts(items)
     ids = keys[0]
     for key in keys[1:]:
         ids = _combined(run, ids, key)

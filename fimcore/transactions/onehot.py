@@ -11,7 +11,7 @@ from _fimcore.data import intake
 from fimcore.errors import InputError
 from fimcore.labels import is_missing, plain
 from fimcore.run import Run
-from fimcore.transactions import frames
+from fimcore.transactions import coding, frames
 from fimcore.transactions.rows import Rows, clean, concatenated, copied, hashables, warn_of_case
 
 #: How files and spreadsheets spell the two values.
@@ -53,7 +53,7 @@ def from_onehot(
         offsets, codes = (_dense if numeric else _sparse)(run, matrix, names, positive)
     else:
         frame = frames.as_frame(matrix)
-        chosen, ids = frames.attributes_and_ids(run, frame, id, columns)
+        chosen, ids = coding.attributes_and_ids(run, frame, id, columns)
         names = column_labels(labels, [frame.names[position] for position in chosen])
         holders = [
             _rows_with_item(run, frame.column(position), name, positive)
@@ -132,7 +132,7 @@ def _rows_with_item(run: Run, column: Any, name: Hashable, positive: bool) -> ND
     elif is_boolean(column):
         held = np.asarray(frames.as_arrow(column).fill_null(False))
     else:
-        coded = frames.encode(run, column, name)
+        coded = coding.encode(run, column, name)
         values = np.array([_number(value, name) for value in coded.values.tolist()], np.float64)
         held = np.append(present(values), False).take(coded.codes)
     return np.flatnonzero(held).astype(np.int32)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fimcore.errors import InputError
 from fimcore.run import Run
-from fimcore.transactions import binning, frames
+from fimcore.transactions import binning, coding, frames
 from fimcore.transactions.binning import Bins, BinsOption
 from fimcore.transactions.rows import Rows, clean, look_up, uses_of, warn_of_case
 
@@ -18,7 +18,7 @@ def from_table(
     run: Run, table: Any, bins: BinsOption, id: Any, columns: Any, fold_case: bool
 ) -> Rows:
     frame = frames.as_frame(table)
-    chosen, ids = frames.attributes_and_ids(run, frame, id, columns)
+    chosen, ids = coding.attributes_and_ids(run, frame, id, columns)
     shared, own = bins, {}
     if isinstance(bins, Mapping):
         shared, own = None, {frame.positions([name])[0]: rule for name, rule in bins.items()}
@@ -26,7 +26,7 @@ def from_table(
     labels: list[str] = []
     taken: set[str] = set()
     fitted: dict[Hashable, Bins | None] = {}
-    for place, column in enumerate(frames.encode_columns(run, frame, chosen)):
+    for place, column in enumerate(coding.encode_columns(run, frame, chosen)):
         position, name = chosen[place], frame.names[chosen[place]]
         rule = own.get(position, shared)
         as_is = rule is None if position in own else not column.numeric
@@ -52,7 +52,7 @@ def from_table(
 Items = tuple[Bins | None, list[str], NDArray[np.intp]]
 
 
-def _as_is(column: frames.Coded) -> Items:
+def _as_is(column: coding.Coded) -> Items:
     values = column.values
     if str(values.dtype if hasattr(values, "dtype") else values.type).lower() in (
         "float32",
@@ -63,7 +63,7 @@ def _as_is(column: frames.Coded) -> Items:
     return None, list(map(binning.text, values.tolist())), np.arange(len(values))
 
 
-def _binned(run: Run, column: frames.Coded, name: Hashable, rule: Any) -> Items:
+def _binned(run: Run, column: coding.Coded, name: Hashable, rule: Any) -> Items:
     if len(column.values) and not column.numeric:
         raise InputError(f"Column {name!r} cannot be binned: it holds more than numbers.")
     try:
