@@ -3,6 +3,7 @@
 import gc
 import gzip
 import io
+import itertools
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import weakref
 from contextlib import contextmanager, nullcontext
 from unittest import mock
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -22,10 +24,13 @@ from hypothesis import strategies as st
 
 import fimcore
 import oracle
+from _fimcore.data import merging
 from fimcore import temporary
 from fimcore.cli import main
 from fimcore.io.source import Source
 from fimcore.mining import dividing, parts, passes, stream_text
+from fimcore.problem import RankedRows
+from fimcore.run import Run
 from fimcore.transactions.on_disk import StoredTransactions
 from fimcore.transactions.row_file import Budget
 from strategies import databases, examples, selections
@@ -113,6 +118,19 @@ def test_text_comes_in_the_order_of_the_sets(path, kind):
         text = b"".join(map(bytes, stream_text(path, min_count=9, kind=kind)))
     assert found.stats["parts"] >= 10
     assert text == b"".join(fimi([[*items, f"({count})"]]) for items, count in found)
+
+
+def test_rows_that_merge_keep_just_the_witnesses_that_they_share():
+    found = []
+    rows = RankedRows(
+        np.array([0, 4, 8, 11]), np.array([0, 1, 2, 3, 0, 1, 3, 4, 1, 2, 4], np.int32), None, 5
+    )
+    merger = merging.Merger(Run(), 99, 5, 2, lambda *arrays: found.extend(map(list, arrays)))
+    merger.project(rows, np.full((6, 1), 63, np.uint64), True, True)
+    merger.finish()
+    first_rows, offsets, items, weights = found
+    assert (first_rows, weights) == ([0, 1, 3], [2, 2, 1])
+    assert [items[slice(*ends)] for ends in itertools.pairwise(offsets)] == [[1, 3], [0, 3], [2, 4]]
 
 
 def test_counts_past_64_bits(tmp_path):

@@ -1,14 +1,19 @@
 """`top_k` where ties are many, k is large, or the first guess is wrong."""
 
 import itertools
+import math
 import random
 
+import numpy as np
 import pytest
 
 import fimcore
 import oracle
+from _fimcore.base.workspace import Workspace
+from _fimcore.report.guess import likely_count
 from fimcore.mining import stream_text
 from fimcore.parallel import scheduler
+from fimcore.run import Run
 
 T0 = ["ab", "ab", "ac", "b"]
 
@@ -31,6 +36,31 @@ def test_the_result_tells_the_threshold_that_was_reached():
     assert b"".join(stream_text(rows, top_k=3)) == b"a (3)\nb (3)\na b (2)\n"
     assert "only 3" in repr(fimcore.mine(rows, top_k=3, min_count=4))
     assert fimcore.count([], top_k=3).total == 0
+
+
+@pytest.mark.parametrize("sizes", [(1, 99), (1, 1), (1, 2), (2, 2), (3, 5)])
+@pytest.mark.parametrize("n_sets", [1, 7, 50])
+def test_the_guess_is_right_for_independent_items(sizes, n_sets):
+    total, shares = 10**8, np.linspace(0.95, 0.2, 11)
+    sets = (
+        s for size in range(sizes[0], sizes[1] + 1) for s in itertools.combinations(shares, size)
+    )
+    counts = sorted((total * math.prod(items) for items in sets), reverse=True) + [1] * n_sets
+    guess = likely_count(Workspace(Run()), (total * shares).astype(np.int32), total, n_sets, *sizes)
+    assert guess == pytest.approx(counts[n_sets - 1], rel=0.005, abs=1)
+
+
+@pytest.mark.parametrize("k", [30, 400, 3000])
+def test_counts_that_are_close_and_large(k):
+    """Many different counts then share a bin of the histogram."""
+    rng = random.Random(k)
+    rows = [range(12), *(rng.sample(range(12), 8) for _ in range(200))]
+    weights = [10**9, *(rng.randint(1, 9) for _ in rows[1:])]
+    rows, weights = [*rows, [12]], [*weights, 10**9]
+    found = fimcore.mine(fimcore.Transactions(rows, weights), top_k=k, threads=3)
+    assert list(found.to_dict().items()) == list(
+        oracle.mine(rows, weights=weights, top_k=k).items()
+    )
 
 
 def test_items_that_exclude_one_another_defeat_every_guess():

@@ -42,19 +42,35 @@ cdef int affords(
 ) except -1 nogil:
     """Whether so many sets cost no more than the budget each."""
     cdef int size = 0, item = 0, needed
-    while n_sets:
-        needed = max(min_size - size, 1)
-        if size < max_size and needed <= n - item and costs[item + needed] - costs[item] <= budget:
+    while n_sets > 0:
+        needed = max(min_size - size, 2)
+        if size + 1 < max_size and needed <= n - item and (
+            costs[item + needed] - costs[item] <= budget
+        ):
             budget -= costs[item + 1] - costs[item]
             chosen[size] = item
             size += 1
             n_sets -= size >= min_size
-        elif size:
+        else:
+            # No set from here on can grow further, so they are counted at once.
+            if min_size <= size + 1 <= max_size:
+                n_sets -= n_within(costs + item, n - item, budget)
+            if not size:
+                break
             size -= 1
             item = chosen[size]
             budget += costs[item + 1] - costs[item]
-        else:
-            return False
         item += 1
-        spend(workspace, 4)
-    return True
+        spend(workspace, 8)
+    return n_sets <= 0
+
+
+cdef inline int n_within(const double* costs, int n, double budget) noexcept nogil:
+    """How many of the next n items cost no more than the budget each."""
+    cdef int half, n_cheap = 0
+    while n:
+        half = n >> 1
+        if costs[n_cheap + half + 1] - costs[n_cheap + half] <= budget:
+            n_cheap, half = n_cheap + half + 1, n - half - 1
+        n = half
+    return n_cheap

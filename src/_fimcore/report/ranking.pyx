@@ -8,6 +8,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 from _fimcore.base.control cimport address_of
+from _fimcore.base.platform cimport prefetch
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport offset_t
 from _fimcore.base.workspace cimport spend, take
@@ -21,6 +22,7 @@ cdef enum:
     # The worse sets are dropped once there is one for this many that are wanted.
     SETS_PER_SPARE = 2
     FEW_ENTRIES = 12  # are quickest sorted by insertion
+    ENTRIES_AHEAD = 16
     ENTRIES_PER_POLL = 1 << 16
 
 
@@ -48,12 +50,15 @@ cdef int64_t partition(Workspace workspace, Entry* entries, int64_t n) except -1
     # A scattered choice, because sets come in runs that rise or fall.
     cdef Entry* chosen = &entries[((<uint64_t>n * 0x9E3779B97F4A7C15ULL) >> 20) % n]
     cdef Entry entry, pivot = chosen[0]
+    cdef bint is_better
     chosen[0] = entries[n - 1]
     for i in range(n - 1):
-        entry = entries[i]
+        # Compared in place. A copy would be stored field by field, which stalls the next swap.
+        is_better = is_worse(&pivot, &entries[i])
+        memcpy(&entry, &entries[i], sizeof(Entry))
         entries[i] = entries[n_better]
-        entries[n_better] = entry
-        n_better += is_worse(&pivot, &entry)
+        memcpy(&entries[n_better], &entry, sizeof(Entry))
+        n_better += is_better
         if i % ENTRIES_PER_POLL == 0:
             spend(workspace, 4 * min(n, ENTRIES_PER_POLL))
     entries[n - 1] = entries[n_better]
@@ -215,6 +220,7 @@ cdef class Ranking:
             sort_entries(self.workspace, self.entries, self.n_entries)
             for i in range(self.n_entries):
                 entry = self.entries[i]
+                prefetch(self.entries[min(i + ENTRIES_AHEAD, self.n_entries - 1)].codes)
                 offsets[i + 1], counts[i] = offsets[i] + size_of(&entry), count_of(&entry)
                 for j in range(size_of(&entry)):
                     codes[offsets[i] + j] = entry.codes[j]
