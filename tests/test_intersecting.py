@@ -42,7 +42,7 @@ def test_long_rows(kind, algorithm, database, data):
         ((20, 2000, 0.2), {"min_count": 2, "max_size": 1}, "auto"),
         ((60, 2000, 0.2), {"min_count": 13}, "auto"),
         ((300, 2000, 0.02), {"min_count": 4}, "auto"),
-        ((200, 130, 0.05), {"min_count": 1}, "auto"),
+        ((200, 130, 0.05), {"min_count": 3}, "auto"),
     ],
 )
 def test_auto_intersects_rows_only_where_that_wins(kind, shape, options, chosen):
@@ -50,6 +50,14 @@ def test_auto_intersects_rows_only_where_that_wins(kind, shape, options, chosen)
     assert found.stats["algorithm"] == chosen
     other = fimcore.count(cells(*shape), kind=kind, algorithm="ista", **options)
     assert found.to_dict() == other.to_dict()
+
+
+@pytest.mark.parametrize("min_count", [1, 2])
+def test_auto_finds_maximal_sets_of_one_or_two_long_rows_by_rows(min_count):
+    data = cells(400, 150, 0.3)
+    found = fimcore.count(data, kind="maximal", min_count=min_count)
+    assert found.stats["algorithm"] == "carpenter"
+    assert found.counts.min() == min_count
 
 
 @each_kind

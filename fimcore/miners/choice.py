@@ -22,6 +22,10 @@ _SAMPLES = 32
 _BREAK_EVEN = {"closed": (0.5, 20), "maximal": (1, 50)}
 _MAX_OVERLAP = 30  # beyond it nearly all closed sets are frequent
 _PAST_HALF_FACTOR = 4  # most sets of rows are too small when the threshold is over half of them
+# Maximal sets at count 1 or 2 are rows or what two rows share. Up to so many rows, trying them all
+# is safe, while a search by items takes exponential time if some rows are long.
+_SHALLOW_ROWS = {1: 1 << 16, 2: _MAX_ROWS}
+_SHALLOW_OVERLAP = 4
 
 
 def prepare(problem: Problem, run: Run) -> Plan:
@@ -43,7 +47,12 @@ def _may_pay(problem: Problem, overlap: float) -> bool:
     # Judges prune by items, and the parts of a divided search are defined by them.
     if problem.target == "all" or problem.judges or problem.part is not None:
         return False
-    if problem.n_items < _MIN_ITEMS or n_rows > _MAX_ROWS:
+    if problem.n_items < _MIN_ITEMS:
+        return False
+    is_shallow = problem.target == "maximal" and n_rows <= _SHALLOW_ROWS.get(problem.min_count, 0)
+    if is_shallow and overlap >= _SHALLOW_OVERLAP:
+        return True
+    if n_rows > _MAX_ROWS:
         return False
     power, least = _BREAK_EVEN[problem.target]
     if 2 * problem.min_count > problem.total + 1:

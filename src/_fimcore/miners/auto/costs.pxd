@@ -21,7 +21,9 @@ cdef struct Tuning:
 cdef enum:
     PER_CANDIDATE_IN_ROWS = 40
     PER_ROW_VISITED = 6
+    PER_ROOT_ROW_VISITED = 13  # these must first be sorted and indexed, and lie outside the cache
     ROWS_PER_NANOSECOND = 250  # in intersecting bit columns
+    CACHED_BITS = 1 << 25      # a larger matrix takes half as long again
     # These three are in intersections, as predicted below.
     MERGE_PER_64_ITEMS = 15000
     TABLE_SETUP = 30
@@ -44,17 +46,19 @@ cdef inline double predicted_intersections(const Frame* frame, count_t min_count
 
 cdef inline bint prefer_bits(Goal goal, const Frame* frame, double n_rows,
                              double candidates_per_row, double witnesses_per_row,
-                             double rows_bias) noexcept nogil:
+                             double per_visit, double rows_bias) noexcept nogil:
     """Whether the next level is counted sooner in bit columns than in rows."""
     cdef double n = frame.n_candidates, n_pairs = 0.5 * n * n
     cdef double items_per_visit = 0.5 * candidates_per_row
     if goal != ALL:
         n_pairs += 0.5 * n * (frame.n_items - 0.5 * n)
         items_per_visit = candidates_per_row + witnesses_per_row
+    if frame.n_items * n_rows > CACHED_BITS:
+        n_pairs *= 1.5
     cdef double n_visits = n_rows * candidates_per_row
     return (
         n_pairs * (1 + n_rows / ROWS_PER_NANOSECOND) * rows_bias
-        <= n * PER_CANDIDATE_IN_ROWS + n_visits * (PER_ROW_VISITED + items_per_visit)
+        <= n * PER_CANDIDATE_IN_ROWS + n_visits * (per_visit + items_per_visit)
     )
 
 

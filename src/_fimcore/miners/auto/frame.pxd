@@ -17,6 +17,7 @@ cdef struct Frame:
     Column* columns
     int n_candidates
     int n_items
+    int first_branch  # the candidates before this one lead to no maximal set of their own
     count_t count
     # As a bit matrix, if `words` is not 0.
     size_t words

@@ -6,12 +6,9 @@ from _fimcore.base.control cimport Control, address_of
 from _fimcore.base.types cimport count_t, item_t, offset_t, word_t
 from _fimcore.base.workspace cimport take
 from _fimcore.miners.auto.compact cimport merge
-from _fimcore.miners.auto.costs cimport prefer_bits, worth_merging
+from _fimcore.miners.auto.costs cimport PER_ROOT_ROW_VISITED, prefer_bits, worth_merging
 from _fimcore.miners.auto.frame cimport ALL, CLOSED, MAXIMAL
 from _fimcore.simd.kernels cimport Column
-
-# The root's rows must first be sorted and indexed, and then lie outside the cache.
-cdef double ROOT_ROWS_BIAS = 0.6
 
 
 @cython.final
@@ -29,8 +26,10 @@ cdef class Root:
             self.frame.columns[rank] = Column(NULL, counts[rank], rank)
 
     def prefers_bits(self, double n_rows, double items_per_row):
-        cdef double bias = self.tuning.rows_bias * ROOT_ROWS_BIAS
-        return prefer_bits(self.goal, &self.frame, n_rows, items_per_row, 0, bias)
+        return prefer_bits(
+            self.goal, &self.frame, n_rows, items_per_row, 0, PER_ROOT_ROW_VISITED,
+            self.tuning.rows_bias,
+        )
 
     def set_rows(self, items, starts, occurrences, weights):
         self.arrays = items, starts, occurrences, weights

@@ -9,6 +9,7 @@ from _fimcore.base.types cimport count_t, item_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros, trim
 from _fimcore.miners.auto.compact cimport merge, squeeze
 from _fimcore.miners.auto.costs cimport (
+    PER_ROW_VISITED,
     Tuning,
     prefer_bits,
     worth_a_table,
@@ -43,6 +44,14 @@ from _fimcore.report.reporter cimport (
     worth_descending,
 )
 from _fimcore.simd.kernels cimport MAX_COMPARED, SORT_LANES, Column, Kernels, Sieve, active_kernels
+
+
+# Candidates that are frequent together. Below a set, one maximal set at most lies within them, and
+# every other holds a further candidate. So with them in front, only the last needs a branch.
+cdef struct Clique:
+    const word_t* rows
+    count_t count
+    int size
 
 
 cdef inline void sort_by_count(Column* columns, int n) noexcept nogil:
@@ -93,7 +102,8 @@ cdef class Search(DepthFirst):
     cdef int expand(self, const Node* parent, int branch, Node* child) except -1 nogil:
         cdef const Frame* above = <Frame*>parent.data
         cdef Frame* frame = <Frame*>take(self.workspace, sizeof(Frame))
-        frame.n_candidates = 0
+        frame.n_candidates = frame.first_branch = 0
+        branch += above.first_branch
         if above.words:
             child.count = self.descend_in_bits(above, branch, frame)
         else:
@@ -103,7 +113,8 @@ cdef class Search(DepthFirst):
                 report(self.reporter, child.count)
             child.count = 0
             return self.finish(frame)
-        child.n_branches, child.data = frame.n_candidates, frame
+        if frame.n_candidates:
+            child.n_branches, child.data = frame.n_candidates - frame.first_branch, frame
         return 0
 
     cdef int finish(self, const Frame* frame) except -1 nogil:
@@ -113,8 +124,8 @@ cdef class Search(DepthFirst):
         cdef Frame child
         cdef count_t count
         cdef int branch
-        for branch in range(frame.n_candidates):
-            child.n_candidates = 0
+        for branch in range(frame.first_branch, frame.n_candidates):
+            child.n_candidates = child.first_branch = 0
             count = self.descend_in_bits(frame, branch, &child)
             if count:
                 report(self.reporter, count)
@@ -129,7 +140,7 @@ cdef class Search(DepthFirst):
         """Take a branch: return the count to report or 0, and fill in `child` if it has work."""
         cdef const Column* column = &frame.columns[branch]
         cdef const Column* witnesses = column + 1
-        cdef int n_witnesses = 0 if self.goal == ALL else frame.n_items - branch - 1, n = 0
+        cdef int n_witnesses = 0 if self.goal == ALL else frame.n_items - branch - 1, n = 0, i
         cdef size_t words = frame.words
         cdef count_t count = column.count
         if not extend(self.reporter, column.item, count):
@@ -151,18 +162,23 @@ cdef class Search(DepthFirst):
             n = self.kernels.sift(&sieve, frame.columns, branch, child.columns)
             trim(self.workspace, sieve.store)
             add_written(self.reporter, sieve.n_perfect)
+        if n >= self.tuning.sort_columns:
+            sort_by_count(child.columns, n)
+        cdef Clique clique = Clique(column.bits, count, 0)
         if self.goal == MAXIMAL:
             if n:
-                count = self.join_all(child.columns, n, &sieve)
-            if count:
+                self.find_clique(child.columns, n, words, frame.word_weights, &clique)
+            if clique.size == n:
+                for i in range(n):
+                    add_perfect(self.reporter, child.columns[i].item)
+                sieve.rows, count = clique.rows, clique.count
                 return 0 if self.kernels.any_frequent(&sieve, witnesses, n_witnesses) else count
+            count, child.first_branch = 0, clique.size - 1
         if not worth_descending(self.reporter, n):
             return count
 
         child.n_candidates, child.count = n, column.count
         child.words, child.word_weights = words, frame.word_weights
-        if n >= self.tuning.sort_columns:
-            sort_by_count(child.columns, n)
         if n_witnesses and n >= self.tuning.sift_witnesses:
             sieve.store = <word_t*>take(self.workspace, n_witnesses * words * sizeof(word_t))
             sieve.perfect = perfect_slots(self.reporter)
@@ -183,26 +199,25 @@ cdef class Search(DepthFirst):
         """A table lists all the sets below, so none may be too large."""
         return min(self.max_table, self.reporter.prefix.max_size - self.reporter.prefix.size)
 
-    cdef inline count_t join_all(self, const Column* columns, int n, Sieve* sieve) except -1 nogil:
-        """If all the candidates are frequent together, nothing else below can be maximal: add
-        them to the set, put its rows in the sieve and return its count. Otherwise return 0."""
-        cdef Mark before = mark(self.workspace)
-        cdef word_t* common = <word_t*>take(self.workspace, sieve.words * sizeof(word_t))
-        cdef const word_t* rows = columns[n - 1].bits
-        cdef count_t count = columns[n - 1].count
+    cdef inline int find_clique(self, Column* columns, int n, size_t words, const word_t* weights,
+                                Clique* clique) except -1 nogil:
+        """Greedily choose candidates that are frequent together, and move them to the front."""
+        cdef word_t* trial = <word_t*>take(self.workspace, 2 * words * sizeof(word_t))
+        cdef word_t* spare = trial + words
+        cdef Column* others = <Column*>take(self.workspace, n * sizeof(Column))
+        cdef count_t count
         cdef int i
-        for i in range(n - 2, -1, -1):
-            count = self.kernels.intersect(
-                rows, columns[i].bits, common, sieve.words, sieve.weights
-            )
-            rows = common
-            if count < self.min_count:
-                release(self.workspace, before)
-                return 0
-        for i in range(n):
-            add_perfect(self.reporter, columns[i].item)
-        sieve.rows = rows
-        return count
+        clique[0] = Clique(columns[0].bits, columns[0].count, 1)
+        for i in range(1, n):
+            count = self.kernels.intersect(clique.rows, columns[i].bits, trial, words, weights)
+            if count >= self.min_count:
+                columns[clique.size] = columns[i]
+                clique[0] = Clique(trial, count, clique.size + 1)
+                trial, spare = spare, trial
+            else:
+                others[i - clique.size] = columns[i]
+        memcpy(columns + clique.size, others, (n - clique.size) * sizeof(Column))
+        return 0
 
     cdef int compact(self, Frame* frame, const word_t* rows) except -1 nogil:
         """Shorten the columns to `rows` if the subtree is likely to repay it."""
@@ -278,6 +293,7 @@ cdef class Search(DepthFirst):
                      Frame* child) except -1 nogil:
         """Build the child from the gathered rows, in whichever form is quicker to search."""
         cdef item_t* chosen = self.frequent
+        cdef Clique clique
         cdef int64_t candidates_held = 0, witnesses_held = 0
         cdef int i
         for i in range(child.n_candidates):
@@ -290,6 +306,7 @@ cdef class Search(DepthFirst):
             gathered.n_rows,
             candidates_held / <double>child.count,
             witnesses_held / <double>child.count,
+            PER_ROW_VISITED,
             self.tuning.rows_bias,
         )
         if not as_bits:
@@ -309,6 +326,11 @@ cdef class Search(DepthFirst):
                     self.workspace, self.scratch, child, self.goal, NULL, gathered.n_rows,
                     gathered.weights,
                 )
+            if self.goal == MAXIMAL:
+                self.find_clique(
+                    child.columns, child.n_candidates, child.words, child.word_weights, &clique
+                )
+                child.first_branch = clique.size - 1
             return 0
         for i in range(child.n_items):
             self.counts[chosen[i]] = i + 1
