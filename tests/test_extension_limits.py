@@ -1,4 +1,4 @@
-"""Timeouts, memory limits and Ctrl-C in fimcore.condensed, .criteria and .imperfect."""
+"""Timeouts, memory limits and Ctrl-C in the searches of the extensions."""
 
 import gc
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import fimcore
-from fimcore import condensed, criteria, imperfect
+from fimcore import chance, condensed, criteria, imperfect
 from fimcore.problem import Problem
 from limits import CTRL_C_SECONDS, ENDLESS, assert_usable, cpu_seconds_to_stop, posix_only
 
@@ -20,6 +20,7 @@ SEARCHES = {
     "falling_support": partial(criteria.falling_support, ROWS, min_count={1: 9, 5: 2}),
     "tiles": partial(criteria.tiles, ROWS, min_area=50),
     "largest_tiles": partial(criteria.largest_tiles, ROWS, 10**9),
+    "best_rules": partial(chance.best_rules, ROWS, 10**6),
     "fault_tolerant": partial(
         imperfect.fault_tolerant, ROWS, max_missing=1, min_count=2, min_item_count=2
     ),
