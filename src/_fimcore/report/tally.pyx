@@ -62,14 +62,6 @@ cdef struct Slot:
     uint64_t* row
 
 
-cdef inline void add_lanes(uint64_t* cells, const uint64_t* added) noexcept nogil:
-    cdef uint64_t first, second  # read before either is written, so that they make one vector
-    for _ in range(LANES // 2):
-        first, second = cells[0] + added[0], cells[1] + added[1]
-        cells[0], cells[1] = first, second
-        cells, added = cells + 2, added + 2
-
-
 @cython.final
 cdef class Tally(Sink):
     """A table with a row for each count and a column for each size. What does not fit 64 bits
@@ -199,7 +191,10 @@ cdef class Tally(Sink):
 
     cdef int flush(self) except -1 nogil:
         cdef uint64_t* rows[QUEUE]
-        cdef int n = self.n_queued, i, block, odd
+        cdef int n = self.n_queued, i, odd
+        cdef uint64_t* cells
+        cdef const uint64_t* added
+        cdef size_t cell
         cdef uint16_t largest = 0, any_optional = 0
         cdef uint64_t total = 0
         cdef Entry entry
@@ -223,10 +218,9 @@ cdef class Tally(Sink):
             entry = self.queue[i]
             odd = entry.size & 1
             total += <uint64_t>1 << entry.n_optional
-            for block in range((entry.n_optional + odd) // LANES + 1):
-                add_lanes(
-                    rows[i] - odd + block * LANES, &binomials[odd][entry.n_optional][block * LANES]
-                )
+            cells, added = rows[i] - odd, binomials[odd][entry.n_optional]
+            for cell in range(<size_t>((entry.n_optional + odd) | (LANES - 1)) + 1):
+                cells[cell] += added[cell]
         self.total += total
         return 0
 
