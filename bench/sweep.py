@@ -26,7 +26,8 @@ from fimcore.results.columnar import Columnar
 _SECONDS_PER_CALL = 0.05
 _ONCE = 1e-9
 # Programs that are compared run in turn, so that a slow spell of the machine hits both.
-_TURNS = 5
+_IMPORT_TURNS = 31
+_WRITING_TURNS = 9
 _BYTES_BEYOND_CACHES = 1 << 27
 _RAM_DISK = Path("/dev/shm")
 
@@ -103,9 +104,9 @@ def targets(scratch: Path, chess: Path | None, tsv: bool) -> None:
     mining = best_seconds(partial(fimcore.mine, rows, min_count=2))
     table.row("mine on ten rows, ms", mining * 1e3, 0.3)
     imports = [[sys.executable, "-c", f"import {name}"] for name in ("fimcore", "numpy")]
-    turns = [[best_seconds(program, _ONCE) for program in imports] for _ in range(_TURNS)]
-    ours, numpy = np.min(turns, axis=0)
-    table.row("import fimcore less import numpy, ms", (ours - numpy) * 1e3, 40)
+    turns = [[best_seconds(program, _ONCE) for program in imports] for _ in range(_IMPORT_TURNS)]
+    extra = np.median([ours - numpy for ours, numpy in turns])
+    table.row("import fimcore less import numpy, ms", extra * 1e3, 40)
     if chess is None:
         return
     written, copied = scratch / "chess.txt", scratch / "copy.txt"
@@ -116,7 +117,7 @@ def targets(scratch: Path, chess: Path | None, tsv: bool) -> None:
 
     with datasets.unpacked(chess) as plain:
         mine = command("mine", plain, "--min-count=1000", "-o")
-        turns = [[into(written, mine), into(copied, ["cp", written])] for _ in range(3)]
+        turns = [[into(written, mine), into(copied, ["cp", written])] for _ in range(_WRITING_TURNS)]
     ours, copying = np.min(turns, axis=0)
     table.row(f"chess at count 1000 ({ours:.2f} s) over cp ({copying:.2f} s)", ours / copying, 1.5)
 
