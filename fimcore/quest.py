@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from typing import Unpack
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from _fimcore.data.quest import UNIT, Patterns, fimi_text
 from fimcore import checks
 from fimcore.errors import InputError
-from fimcore.parallel import map_in_order
+from fimcore.parallel import map_ahead, map_in_order
 from fimcore.run import Limits, Run
 from fimcore.transactions import Rows, Transactions, trusted
 from fimcore.transactions.rows import concatenated, copied
@@ -22,8 +23,6 @@ _MAX_NUMBER = 2**31 - 1
 _MAX_MEAN_SIZE = 100_000
 # A block has room for this many items. Every seed's output changes with it.
 _BLOCK_ITEMS = 1 << 19
-# Text is made in rounds. With this many blocks a thread, starting the threads costs little.
-_BLOCKS_PER_THREAD = 4
 # A Python integer and its place in a tuple.
 _BYTES_PER_LABEL = 40
 
@@ -98,13 +97,13 @@ def _text_blocks(run: Run, patterns: Patterns, n_rows: int, digits: int) -> Iter
     def make_text(block: int) -> bytes:
         return fimi_text(run, *_block_rows(patterns, n_rows, block), digits)
 
-    blocks, step = _blocks(patterns, n_rows), run.threads * _BLOCKS_PER_THREAD
-    with run, run.phase("generating"):
-        for first in range(0, len(blocks), step):
-            run.status = partial(_status, first / len(blocks), n_rows)
-            texts = map_in_order(run, make_text, blocks[first : first + step])
+    blocks = _blocks(patterns, n_rows)
+    with run, run.phase("generating"), closing(map_ahead(run, make_text, blocks)) as texts:
+        for block, text in enumerate(texts):
+            run.status = partial(_status, block / len(blocks), n_rows)
+            run.poll()
             with run.paused():
-                yield from texts
+                yield text
 
 
 def _status(share: float, n_rows: int) -> tuple[float, str]:

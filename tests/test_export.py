@@ -237,3 +237,23 @@ def test_a_named_pipe_is_written_to(tmp_path):
     writer.join()
     assert pipe.is_fifo()
     assert pq.read_table(pa.BufferReader(received)).num_rows == len(ROWS)
+
+
+@pytest.mark.parametrize("format", ["fimi", "csv"])
+def test_text_is_the_same_in_chunks_on_threads(monkeypatch, tmp_path, format):
+    rules = fimcore.rules(fimcore.generate(300, n_items=20), min_count=40, min_confidence=0.5)
+    rules.write(tmp_path / "whole", format)
+    monkeypatch.setattr(lines, "_VALUES_PER_CHUNK", 1000)
+    monkeypatch.setattr(lines.machine, "usable_cores", lambda: 3)
+    rules.write(tmp_path / "chunks", format)
+    assert (tmp_path / "chunks").read_bytes() == (tmp_path / "whole").read_bytes()
+    before = threading.active_count()
+    chunks = lines.text_chunks([rules._table()], format)
+    next(chunks), next(chunks)
+    assert threading.active_count() == before + 3
+    chunks.close()
+    assert threading.active_count() == before
+    monkeypatch.setattr(lines, "format_lines", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        rules.write(tmp_path / "failed", format)
+    assert threading.active_count() == before

@@ -3,7 +3,9 @@
 import itertools
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from types import TracebackType
 from typing import Self, TypeVar
 
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 WAKE_SECONDS = 0.02
 # Fewer items than this are handled in less time than it takes to start a thread.
 _MIN_BLOCK_ITEMS = 100_000
+_TASKS_AHEAD_PER_THREAD = 2
 
 
 class Team:
@@ -111,6 +114,48 @@ def map_in_order(
             team.start(work)
         work()
     return [results[index] for index in range(len(tasks))]
+
+
+def map_ahead(
+    run: Run, function: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Generator[Result, None, None]:
+    """`map(function, tasks)`, with the run's threads a few tasks ahead of the consumer.
+
+    Closing it early stops the run.
+    """
+    from queue import Empty, SimpleQueue
+
+    orders: SimpleQueue[tuple[Task, SimpleQueue[Result]] | None] = SimpleQueue()
+    boxes: deque[SimpleQueue[Result]] = deque()
+
+    def work() -> None:
+        while (order := orders.get()) and not run.stopped:
+            order[1].put(function(order[0]))
+        orders.put(None)  # for the next thread
+
+    def oldest() -> Result:
+        while not run.stopped:
+            with suppress(Empty):
+                result = boxes[0].get(timeout=WAKE_SECONDS)
+                boxes.popleft()
+                return result
+        raise Stopped
+
+    wanted = min(run.threads, len(tasks))
+    with Team(run) as team:
+        try:
+            if wanted < 2 or not sum(team.start(work) for _ in range(wanted)):
+                yield from map(function, tasks)
+                return
+            for task in tasks:
+                boxes.append(SimpleQueue())
+                orders.put((task, boxes[-1]))
+                if len(boxes) > _TASKS_AHEAD_PER_THREAD * wanted:
+                    yield oldest()
+            while boxes:
+                yield oldest()
+        finally:
+            orders.put(None)
 
 
 def split_rows(offsets: NDArray[np.int64], parts: int) -> list[tuple[int, int]]:

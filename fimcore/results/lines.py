@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from _fimcore.base.workspace import Workspace
 from _fimcore.text.lines import Tokens, format_lines
 from fimcore import machine
-from fimcore.parallel import map_in_order
+from fimcore.parallel import map_ahead
 from fimcore.results import text
 from fimcore.results.columns import Column, ItemColumn, Table
 from fimcore.run import Run
@@ -19,8 +19,7 @@ from fimcore.run import Run
 _FIELD = re.compile(r"\{(\w+)\}")
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 # A few megabytes of text: enough to hide the cost of a call, and small enough for the cache.
-_VALUES_PER_CHUNK = 1 << 17
-_CHUNKS_PER_THREAD = 4
+_VALUES_PER_CHUNK = 1 << 18
 # More threads than this would only wait for the file.
 _MAX_THREADS = 4
 
@@ -34,11 +33,9 @@ def text_chunks(tables: Iterable[Table], format: str) -> Iterator[bytes | memory
             yield (_SEPARATORS[format].join(table.columns) + "\n").encode()
         if table.labels != labels:
             labels, tokens = table.labels, _item_tokens(table.labels, format)
-        step, at_once = _rows_per_chunk(table), _CHUNKS_PER_THREAD * run.threads
+        step = _rows_per_chunk(table)
         chunks = [slice(start, start + step) for start in range(0, table.n_rows, step)]
-        format_chunk = partial(_chunk, run, table, tokens, format)
-        for first in range(0, len(chunks), at_once):
-            yield from map_in_order(run, format_chunk, chunks[first : first + at_once])
+        yield from map_ahead(run, partial(_chunk, run, table, tokens, format), chunks)
 
 
 def _chunk(run: Run, table: Table, tokens: Tokens, format: str, rows: slice) -> memoryview:
