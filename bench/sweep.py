@@ -27,7 +27,7 @@ _SECONDS_PER_CALL = 0.05
 _ONCE = 1e-9
 # Programs that are compared run in turn, so that a slow spell of the machine hits both.
 _IMPORT_TURNS = 31
-_WRITING_TURNS = 9
+_WRITE_TURNS = 9
 _BYTES_BEYOND_CACHES = 1 << 27
 _RAM_DISK = Path("/dev/shm")
 
@@ -117,7 +117,9 @@ def targets(scratch: Path, chess: Path | None, tsv: bool) -> None:
 
     with datasets.unpacked(chess) as plain:
         mine = command("mine", plain, "--min-count=1000", "-o")
-        turns = [[into(written, mine), into(copied, ["cp", written])] for _ in range(_WRITING_TURNS)]
+        turns = [
+            [into(written, mine), into(copied, ["cp", written])] for _ in range(_WRITE_TURNS)
+        ]
     ours, copying = np.min(turns, axis=0)
     table.row(f"chess at count 1000 ({ours:.2f} s) over cp ({copying:.2f} s)", ours / copying, 1.5)
 

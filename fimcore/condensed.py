@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
-from _fimcore.data.finding import Closures
+from _fimcore.data.closures import Closures
 from _fimcore.derive.deduction import Deducer
 from fimcore import checks
 from fimcore.errors import InputError

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.data.covers import Covers
-from _fimcore.report.criteria import Carrier, JaccardJudge, SizeJudge
+from _fimcore.judges.criteria import Carrier, JaccardJudge, SizeJudge
 from fimcore import checks
 from fimcore.errors import InputError
 from fimcore.io import Data, as_transactions

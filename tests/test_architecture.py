@@ -11,7 +11,7 @@ import pytest
 
 # Each part imports only the parts before it. `__init__` is the package's public face.
 LAYERS = {
-    "_fimcore": "__init__ simd base data report derive text miners",
+    "_fimcore": "__init__ simd base data report judges divide derive text miners",
     "fimcore": """
         errors checks machine temporary run parallel options
         plot labels transactions io quest

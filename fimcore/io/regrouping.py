@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from _fimcore.data import intake
-from _fimcore.data.merging import buckets_of
+from _fimcore.data.deal import buckets_of
 from fimcore.io.options import ReadOptions
 from fimcore.io.spilling import Spiller
 from fimcore.run import Run

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from _fimcore.report.kinship import KinshipJudge
+from _fimcore.judges.kinship import KinshipJudge
 from fimcore import rule_mining
 from fimcore.errors import InputError
 from fimcore.labels import index_of

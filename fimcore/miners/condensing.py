@@ -6,7 +6,7 @@ from collections.abc import Callable
 from _fimcore.base.workspace import Workspace
 from _fimcore.data import intake
 from _fimcore.data.covers import Covers
-from _fimcore.report.condenser import Condenser
+from _fimcore.judges.condenser import Condenser
 from fimcore.problem import Problem, RankedRows
 from fimcore.run import Run
 

@@ -1,5 +1,6 @@
 """Sets up the miners that divide the data into conditional databases."""
 
+from _fimcore.divide.miner import Divide, Root
 from _fimcore.miners.eclat.bits import BitEclat
 from _fimcore.miners.eclat.lists import DiffsetEclat, ListEclat
 from _fimcore.miners.eclat.ranges import RangeEclat
@@ -7,7 +8,6 @@ from _fimcore.miners.fpgrowth.repository import ClosedFpGrowth
 from _fimcore.miners.fpgrowth.tree import FpGrowth, plant_root
 from _fimcore.miners.lcm import ClosedLcm, Lcm
 from _fimcore.miners.sam import Sam, sort_root
-from _fimcore.report.divide import Divide, Root
 from fimcore.errors import InputError
 from fimcore.miners.condensing import condenser_for
 from fimcore.miners.plan import Plan

@@ -3,7 +3,7 @@
 import weakref
 
 from _fimcore.base.workspace import Workspace
-from _fimcore.report.generators import GeneratorJudge
+from _fimcore.judges.generators import GeneratorJudge
 from _fimcore.report.reporter import Judge, Perfect
 from fimcore.problem import MakeJudge, Problem
 from fimcore.run import Run

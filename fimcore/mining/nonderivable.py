@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from _fimcore.base.workspace import Workspace
-from _fimcore.report.nonderivable import Closer, NonderivableJudge
+from _fimcore.judges.nonderivable import Closer, NonderivableJudge
 from _fimcore.report.reporter import Judge, Perfect, Reporter, Sink
 from fimcore.options import Search
 from fimcore.problem import MakeJudge, Problem

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from _fimcore.data import intake, merging
+from _fimcore.data import intake, reduce
 from fimcore.mining.job import Job
 from fimcore.options import Search
 from fimcore.problem import Part
@@ -47,7 +47,7 @@ class Parts:
         """All the rows, with the labels and the counts of the items that were dropped too."""
         data = self._data
         rows = _padded(rows, np.array([data.n_transactions - _weight(rows)]))
-        arrays = merging.recode(self._run, rows, items.astype(np.int32), _NO_CODES, None)
+        arrays = reduce.recode(self._run, rows, items.astype(np.int32), _NO_CODES, None)
         return trusted(Rows(*arrays, data.labels, rows.weights, data.item_counts))
 
     def of_branch(self, branch: Branch, rows: Rows, ranks: NDArray[Any] | None = None) -> Job:
@@ -96,13 +96,13 @@ class Parts:
         places: NDArray[Any],
         owner_of: NDArray[np.int32] | None = None,
     ) -> tuple[Transactions, Part]:
-        """The rows under labels in order. `places`, which is laid out for `merging.recode`, holds
+        """The rows under labels in order. `places`, which is laid out for `reduce.recode`, holds
         positions in `items` and `sides`, or -1."""
         common = np.array([*branch.perfect, *branch.prefix], np.int64)
         everything = np.concatenate([items, common])
         order = np.argsort(everything, kind="stable")
         codes = np.append(order.argsort(), -1).astype(np.int32)
-        arrays = merging.recode(self._run, rows, codes[places], codes[len(items) : -1], owner_of)
+        arrays = reduce.recode(self._run, rows, codes[places], codes[len(items) : -1], owner_of)
         labels = tuple(map(self._data.labels.__getitem__, everything[order].tolist()))
         sides = np.append(sides, np.full(len(common), _EARLIER))[order].astype(np.int8)
         is_whole = owner_of is None

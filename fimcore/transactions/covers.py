@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
-from _fimcore.data import covers as native
-from _fimcore.data import intake
+from _fimcore.data import intake, set_counts
 from _fimcore.data.covers import Covers
 from fimcore.errors import unknown
 from fimcore.labels import index_of
@@ -122,7 +121,7 @@ def count_covered(
 
     def count(part: tuple[int, int]) -> None:
         start, stop = part
-        native.count_sets(
+        set_counts.count_sets(
             Workspace(run), covers, codes, offsets[start : stop + 1], item_of, counts[start:stop]
         )
 

@@ -1,10 +1,9 @@
-from typing import Any, Self, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.base.control import Control
-from _fimcore.base.workspace import Workspace
 
 @final
 class Covers:
@@ -20,12 +19,3 @@ class Covers:
     def n_rows(self) -> int: ...
     @property
     def n_items(self) -> int: ...
-
-def count_sets(
-    workspace: Workspace,
-    covers: Covers,
-    codes: NDArray[Any],
-    offsets: NDArray[np.int64],
-    item_of: NDArray[np.int32],
-    counts: NDArray[np.int64],
-) -> None: ...

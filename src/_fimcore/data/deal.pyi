@@ -13,3 +13,6 @@ def deal(
     n_groups: int,
     whole_rows: bool,
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32], NDArray[np.int32] | None]: ...
+def buckets_of(
+    offsets: NDArray[np.int64], text: NDArray[np.uint8], n_buckets: int
+) -> NDArray[np.int32]: ...

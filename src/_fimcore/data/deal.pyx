@@ -1,8 +1,11 @@
-"""Deals rows out to groups of items: each group gets the rows that hold one of its items."""
+"""Deals rows out to groups: by the items that they hold, or by a hash of their ids."""
 
 import numpy as np
 
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+
 from _fimcore.base.control cimport Control
+from _fimcore.base.random cimport scrambled
 from _fimcore.base.types cimport count_t, item_t, offset_t
 from _fimcore.base.workspace cimport Workspace, spend, take, take_zeros
 
@@ -75,3 +78,18 @@ def deal(Control control, data, const item_t[::1] new_codes, const item_t[::1] g
                     spend(workspace, 4 + 2 * n)
                 spend(workspace, 4 + offsets[row + 1] - offsets[row])
     return first_rows, offset_array, code_array, weight_array if weighted else None
+
+
+def buckets_of(const offset_t[::1] offsets, const uint8_t[::1] text, uint32_t n_buckets):
+    """A bucket for each string of bytes, by its hash."""
+    bucket_array = np.empty(offsets.shape[0] - 1, np.int32)
+    cdef int32_t[::1] buckets = bucket_array
+    cdef Py_ssize_t row, i
+    cdef uint64_t key
+    with nogil:
+        for row in range(buckets.shape[0]):
+            key = 0
+            for i in range(offsets[row], offsets[row + 1]):
+                key = key * 257 + text[i]
+            buckets[row] = (scrambled(key) >> 32) * n_buckets >> 32
+    return bucket_array

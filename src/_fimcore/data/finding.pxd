@@ -1,6 +1,4 @@
-from libc.stdint cimport int64_t
-
-from _fimcore.base.types cimport item_t, offset_t, row_t, word_t
+from _fimcore.base.types cimport row_t, word_t
 from _fimcore.base.workspace cimport Workspace
 from _fimcore.data.covers cimport Cover, Covers
 
@@ -26,25 +24,3 @@ cdef inline Demand outside(const Cover* cover) noexcept nogil:
 # The first row that meets all n demands, given that there is none before `start`.
 cdef row_t first_row(Workspace workspace, Covers covers, Demand* demands, Py_ssize_t n,
                      row_t start) except -2 nogil
-
-
-cdef inline Py_ssize_t n_above(const int64_t[::1] descending, int64_t bound) noexcept nogil:
-    cdef Py_ssize_t middle, start = 0, stop = descending.shape[0]
-    while start < stop:
-        middle = (start + stop) >> 1
-        if descending[middle] > bound:
-            start = middle + 1
-        else:
-            stop = middle
-    return start
-
-
-cdef class Closures:
-    cdef Workspace workspace
-    cdef Covers covers
-    cdef object data
-    cdef const offset_t* offsets
-    cdef const item_t* codes
-
-    cdef Py_ssize_t close(self, const item_t* items, Py_ssize_t size, Cover* cover,
-                          item_t** closure) except -1 nogil

@@ -25,13 +25,3 @@ class Merger:
     def finish(self) -> None: ...
 
 def count_pairs(control: Control, rows: Any, n_paired: int, pairs: NDArray[np.int32]) -> None: ...
-def recode(
-    control: Control,
-    rows: Any,
-    code_of: NDArray[np.int32],
-    added: NDArray[np.int32],
-    owners: NDArray[np.int32] | None,
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]: ...
-def buckets_of(
-    offsets: NDArray[np.int64], text: NDArray[np.uint8], n_buckets: int
-) -> NDArray[np.int32]: ...

@@ -6,7 +6,7 @@ Rows are ranks, ascending. They need `offsets`, `items` and `weights`, which may
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from _fimcore.base.control cimport Control, address_of
@@ -275,52 +275,3 @@ def count_pairs(Control control, rows, item_t n_paired, count_t[::1] pairs):
                 for j in range(first, i):
                     line[items[j]] += weight
                 spend(workspace, 4 + 2 * (i - first))
-
-
-def recode(Control control, rows, const item_t[::1] code_of, const item_t[::1] added,
-           const item_t[::1] owners):
-    """New offsets and codes for `rows.codes`, with -1 dropped and `added` put in every row.
-
-    If each row has one of `owners`, that is added too, and `code_of` has three entries for each
-    rank: for when it is before the owner, is the owner, and is after it.
-    """
-    cdef const offset_t[::1] offsets = rows.offsets
-    cdef const item_t* codes = <item_t*>address_of(rows.codes)
-    cdef bint owned = owners is not None
-    cdef Py_ssize_t row, i, n = 0, n_rows = offsets.shape[0] - 1, stride = 3 if owned else 1
-    cdef item_t owner
-    offset_array = control.zeros(n_rows + 1, np.int64)
-    code_array = control.empty(offsets[n_rows] + n_rows * (len(added) + owned) + 1, np.int32)
-    cdef offset_t[::1] new_offsets = offset_array
-    cdef item_t[::1] new_codes = code_array
-    cdef Workspace workspace = Workspace(control)
-    with nogil:
-        for row in range(n_rows):
-            owner = owners[row] if owned else code_of.shape[0]
-            for i in range(offsets[row], offsets[row + 1]):
-                new_codes[n] = code_of[stride * codes[i] + 2 * (codes[i] > owner)]
-                n += new_codes[n] >= 0
-            if owned:
-                new_codes[n] = code_of[3 * owner + 1]
-                n += 1
-            for i in range(added.shape[0]):
-                new_codes[n + i] = added[i]
-            n += added.shape[0]
-            new_offsets[row + 1] = n
-            spend(workspace, 4 + added.shape[0] + offsets[row + 1] - offsets[row])
-    return offset_array, code_array[:n]
-
-
-def buckets_of(const offset_t[::1] offsets, const uint8_t[::1] text, uint32_t n_buckets):
-    """A bucket for each string of bytes, by its hash."""
-    bucket_array = np.empty(offsets.shape[0] - 1, np.int32)
-    cdef int32_t[::1] buckets = bucket_array
-    cdef Py_ssize_t row, i
-    cdef uint64_t key
-    with nogil:
-        for row in range(buckets.shape[0]):
-            key = 0
-            for i in range(offsets[row], offsets[row + 1]):
-                key = key * 257 + text[i]
-            buckets[row] = (scrambled(key) >> 32) * n_buckets >> 32
-    return bucket_array

@@ -30,3 +30,10 @@ def write_columns(
 def rows_holding(
     control: Control, data: Any, ranks: NDArray[np.int32], n_wanted: int
 ) -> NDArray[np.bool_]: ...
+def recode(
+    control: Control,
+    rows: Any,
+    code_of: NDArray[np.int32],
+    added: NDArray[np.int32],
+    owners: NDArray[np.int32] | None,
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]: ...

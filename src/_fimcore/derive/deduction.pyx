@@ -12,12 +12,13 @@ cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
+from _fimcore.base.descending cimport n_above
 from _fimcore.base.platform cimport popcount
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport code_t, count_t, item_t, offset_t, row_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take
 from _fimcore.data.covers cimport Covers
-from _fimcore.data.finding cimport NO_ROW, Demand, first_row, inside, n_above
+from _fimcore.data.finding cimport NO_ROW, Demand, first_row, inside
 from _fimcore.derive.set_table cimport UNKNOWN, SetTable, Slot, count_by_key
 
 cdef enum:

@@ -1,6 +1,6 @@
 from typing import final
 
-from _fimcore.report.divide import Divide
+from _fimcore.divide.miner import Divide
 
 class Lcm(Divide): ...
 

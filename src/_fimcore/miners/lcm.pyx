@@ -7,10 +7,10 @@ witnesses they share, and a set is closed unless the intersection of its rows st
 cimport cython
 
 from _fimcore.base.types cimport count_t, word_t
-from _fimcore.data.conditional cimport Database, Rows, keep_rows
-from _fimcore.data.masks cimport bits_below
-from _fimcore.data.occurrences cimport gather, index_rows
-from _fimcore.report.divide cimport REJECTED, Divide
+from _fimcore.divide.conditional cimport Database, Rows, keep_rows
+from _fimcore.divide.masks cimport bits_below
+from _fimcore.divide.miner cimport REJECTED, Divide
+from _fimcore.divide.occurrences cimport gather, index_rows
 
 
 cdef class Lcm(Divide):

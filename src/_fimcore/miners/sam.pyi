@@ -1,6 +1,6 @@
 from typing import final
 
-from _fimcore.report.divide import Divide, Root
+from _fimcore.divide.miner import Divide, Root
 
 def sort_root(root: Root) -> None: ...
 

@@ -9,11 +9,11 @@ cimport cython
 from libc.string cimport memset
 
 from _fimcore.base.workspace cimport Workspace, release, take
-from _fimcore.data.buckets cimport Bucket, Link, file_rows, new_buckets, pass_down, split_off
-from _fimcore.data.conditional cimport Database, Rows, keep_rows
-from _fimcore.data.equal_rows cimport sort_by_end
+from _fimcore.divide.buckets cimport Bucket, Link, file_rows, new_buckets, pass_down, split_off
+from _fimcore.divide.conditional cimport Database, Rows, keep_rows
+from _fimcore.divide.equal_rows cimport sort_by_end
+from _fimcore.divide.miner cimport Divide, Root
 from _fimcore.report.depth_first cimport Node
-from _fimcore.report.divide cimport Divide, Root
 
 
 cdef struct Sections:

@@ -35,7 +35,7 @@ cdef enum:
     MIN_PLANE = 1024
     MAX_PLANE = 1 << 16
     PLANE_GAP = 16  # or the first cells of all planes would share one set of the cache
-    ROOM_PER_COUNT = 1024  # bytes for each in the longest plane, which leaves most memory to the search
+    ROOM_PER_COUNT = 1024  # bytes for each in the longest plane; most are left to the search
     CELLS_PER_REPORT = 6  # the planes are made once the reports so far would have repaid them
     REPORTS_PER_SWEEP = 1 << 26
 

@@ -5,7 +5,6 @@ cimport cython
 from _fimcore.base.platform cimport lowest_bit
 from _fimcore.base.types cimport count_t, word_t
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
-from _fimcore.data.conditional cimport Database, Entry, Row, Rows
 from _fimcore.data.sections cimport (
     Sections,
     clear_sections,
@@ -13,6 +12,7 @@ from _fimcore.data.sections cimport (
     place_sections,
     reserve_row,
 )
+from _fimcore.divide.conditional cimport Database, Entry, Row, Rows
 from _fimcore.miners.eclat.vertical cimport Eclat
 from _fimcore.simd.kernels cimport Kernels, active_kernels, column_words, padded_words
 

@@ -8,8 +8,8 @@ from libc.stdint cimport uint32_t
 
 from _fimcore.base.types cimport count_t, row_t
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
-from _fimcore.data.conditional cimport Database, Entry, Pattern, Rows
-from _fimcore.data.occurrences cimport deliver
+from _fimcore.divide.conditional cimport Database, Entry, Pattern, Rows
+from _fimcore.divide.occurrences cimport deliver
 from _fimcore.miners.eclat.vertical cimport Eclat
 
 

@@ -10,8 +10,8 @@ from libc.string cimport memcpy
 
 from _fimcore.base.types cimport count_t, row_t
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
-from _fimcore.data.conditional cimport Database, Entry, Pattern, Rows, allot_lists
-from _fimcore.data.prefix_tree cimport PrefixTree, Range, grow_tree
+from _fimcore.divide.conditional cimport Database, Entry, Pattern, Rows, allot_lists
+from _fimcore.divide.prefix_tree cimport PrefixTree, Range, grow_tree
 from _fimcore.miners.eclat.vertical cimport Eclat
 
 

@@ -1,5 +1,5 @@
-from _fimcore.data.conditional cimport Database
-from _fimcore.report.divide cimport Divide
+from _fimcore.divide.conditional cimport Database
+from _fimcore.divide.miner cimport Divide
 
 
 cdef class Eclat(Divide):

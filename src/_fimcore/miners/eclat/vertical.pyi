@@ -1,3 +1,3 @@
-from _fimcore.report.divide import Divide
+from _fimcore.divide.miner import Divide
 
 class Eclat(Divide): ...

@@ -15,7 +15,7 @@ from _fimcore.base.control cimport address_of
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport count_t, item_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros, trim
-from _fimcore.data.buckets cimport (
+from _fimcore.divide.buckets cimport (
     Bucket,
     Link,
     file_row,
@@ -24,12 +24,12 @@ from _fimcore.data.buckets cimport (
     pass_down,
     split_off,
 )
-from _fimcore.data.conditional cimport Database, Row, Rows, holds_all
-from _fimcore.data.equal_rows cimport keep_heaviest
-from _fimcore.data.masks cimport MASK_ITEMS
+from _fimcore.divide.conditional cimport Database, Row, Rows, holds_all
+from _fimcore.divide.equal_rows cimport keep_heaviest
+from _fimcore.divide.masks cimport MASK_ITEMS
+from _fimcore.divide.miner cimport REJECTED
 from _fimcore.miners.fpgrowth.tree cimport FpGrowth
 from _fimcore.report.depth_first cimport Node
-from _fimcore.report.divide cimport REJECTED
 
 
 cdef struct Repository:

@@ -1,4 +1,4 @@
-from _fimcore.report.divide cimport Divide
+from _fimcore.divide.miner cimport Divide
 
 
 cdef class FpGrowth(Divide):

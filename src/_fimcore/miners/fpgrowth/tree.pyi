@@ -1,4 +1,4 @@
-from _fimcore.report.divide import Divide, Root
+from _fimcore.divide.miner import Divide, Root
 
 def plant_root(root: Root) -> None: ...
 

@@ -5,10 +5,10 @@ from libc.stdint cimport int32_t
 from _fimcore.base.platform cimport prefetch
 from _fimcore.base.types cimport count_t, item_t, word_t
 from _fimcore.base.workspace cimport Workspace, spend, take
-from _fimcore.data.conditional cimport Database, Entry, Row, Rows, allot_lists
-from _fimcore.data.masks cimport MASK_ITEMS
-from _fimcore.data.prefix_tree cimport PrefixTree, Range, Vertex, grow_tree
-from _fimcore.report.divide cimport Root
+from _fimcore.divide.conditional cimport Database, Entry, Row, Rows, allot_lists
+from _fimcore.divide.masks cimport MASK_ITEMS
+from _fimcore.divide.miner cimport Root
+from _fimcore.divide.prefix_tree cimport PrefixTree, Range, Vertex, grow_tree
 
 cdef enum:
     PREFETCH_PATHS = 8

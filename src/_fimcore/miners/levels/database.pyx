@@ -12,8 +12,8 @@ from libc.string cimport memmove
 
 from _fimcore.base.control cimport address_of
 from _fimcore.base.workspace cimport Workspace, spend, take
-from _fimcore.data.conditional cimport Row, Rows
-from _fimcore.data.equal_rows cimport merge_equal
+from _fimcore.divide.conditional cimport Row, Rows
+from _fimcore.divide.equal_rows cimport merge_equal
 
 # Weights slow the counting a little, so merging must leave no more than this share of the rows.
 cdef double MOST_LEFT_BY_MERGING = 0.8

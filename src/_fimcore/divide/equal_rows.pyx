@@ -6,8 +6,8 @@ from libc.string cimport memcpy
 from _fimcore.base.platform cimport highest_bit
 from _fimcore.base.types cimport item_t, row_t, word_t
 from _fimcore.base.workspace cimport Mark, mark, release, spend, take, take_zeros
-from _fimcore.data.conditional cimport Row
-from _fimcore.data.masks cimport bits_below
+from _fimcore.divide.conditional cimport Row
+from _fimcore.divide.masks cimport bits_below
 
 cdef enum:
     ALL_ITEMS = 0x7fffffff

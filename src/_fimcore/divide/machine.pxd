@@ -2,7 +2,7 @@ cimport cython
 
 from _fimcore.base.types cimport count_t, item_t
 from _fimcore.base.workspace cimport Workspace
-from _fimcore.data.conditional cimport Database, Entry, Pattern, Rows
+from _fimcore.divide.conditional cimport Database, Entry, Pattern, Rows
 from _fimcore.report.reporter cimport Reporter
 
 cdef enum:

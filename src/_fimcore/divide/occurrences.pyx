@@ -3,8 +3,8 @@
 from _fimcore.base.platform cimport lowest_bit, prefetch
 from _fimcore.base.types cimport row_t, word_t
 from _fimcore.base.workspace cimport spend, take
-from _fimcore.data.conditional cimport Entry, Row, allot_lists
-from _fimcore.data.masks cimport MASK_ITEMS, bits_below
+from _fimcore.divide.conditional cimport Entry, Row, allot_lists
+from _fimcore.divide.masks cimport MASK_ITEMS, bits_below
 
 cdef enum:
     PREFETCH_ROWS = 16

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.data.covers import Covers
-from _fimcore.report.hereditary import Hereditary
+from _fimcore.judges.hereditary import Hereditary
 from _fimcore.report.reporter import Sink
 
 @final

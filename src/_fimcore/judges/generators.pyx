@@ -14,7 +14,7 @@ from _fimcore.base.types cimport item_t, row_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release
 from _fimcore.data.covers cimport Cover, Covers, holds
 from _fimcore.data.finding cimport NO_ROW, Demand, first_row, inside, outside
-from _fimcore.report.hereditary cimport Hereditary
+from _fimcore.judges.hereditary cimport Hereditary
 from _fimcore.report.reporter cimport Prefix
 
 cdef enum:

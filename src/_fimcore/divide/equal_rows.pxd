@@ -1,5 +1,5 @@
 from _fimcore.base.workspace cimport Workspace
-from _fimcore.data.conditional cimport Rows
+from _fimcore.divide.conditional cimport Rows
 
 # All work in place, and leave the workspace as they found it.
 

@@ -3,10 +3,10 @@
 cimport cython
 from libc.stdint cimport int64_t
 
+from _fimcore.base.descending cimport n_above
 from _fimcore.base.types cimport code_t, count_t, item_t, offset_t, row_t, word_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
 from _fimcore.data.covers cimport Cover, Covers, has_bit
-from _fimcore.data.finding cimport n_above
 from _fimcore.report.reporter cimport Judge, Prefix
 
 

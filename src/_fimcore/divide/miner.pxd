@@ -2,10 +2,10 @@ cimport cython
 
 from _fimcore.base.types cimport count_t
 from _fimcore.base.workspace cimport Mark, Workspace
-from _fimcore.data.conditional cimport Database, Entry, Projector, Rows
-from _fimcore.report.condenser cimport Condenser
+from _fimcore.divide.conditional cimport Database, Entry, Projector, Rows
+from _fimcore.divide.machine cimport Machine
+from _fimcore.judges.condenser cimport Condenser
 from _fimcore.report.depth_first cimport DepthFirst, Node
-from _fimcore.report.machine cimport Machine
 
 cdef enum:
     REJECTED = -2

@@ -3,9 +3,9 @@
 from _fimcore.base.platform cimport lowest_bit, popcount
 from _fimcore.base.types cimport word_t
 from _fimcore.base.workspace cimport spend, take, trim
-from _fimcore.data.conditional cimport Entry, Row
-from _fimcore.data.equal_rows cimport sort_by_start
-from _fimcore.data.masks cimport bits_below
+from _fimcore.divide.conditional cimport Entry, Row
+from _fimcore.divide.equal_rows cimport sort_by_start
+from _fimcore.divide.masks cimport bits_below
 
 cdef enum:
     NO_ITEM = 0x7fffffff

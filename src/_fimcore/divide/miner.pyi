@@ -3,7 +3,7 @@ from typing import Any, Self, final
 from typing_extensions import disjoint_base
 
 from _fimcore.base.control import Control
-from _fimcore.report.condenser import Condenser
+from _fimcore.judges.condenser import Condenser
 from _fimcore.report.depth_first import DepthFirst
 from _fimcore.report.reporter import Reporter
 

@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
-from _fimcore.data.masks cimport (
+from _fimcore.divide.masks cimport (
     LANES,
     MASK_ITEMS,
     LaneCounts,

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from _fimcore.base.types cimport count_t, item_t, row_t
 from _fimcore.base.workspace cimport Workspace
-from _fimcore.data.conditional cimport Database, Rows
+from _fimcore.divide.conditional cimport Database, Rows
 
 
 # The sorted rows from `first` up to `stop`.

@@ -1,5 +1,5 @@
 from _fimcore.base.workspace cimport Workspace
-from _fimcore.data.conditional cimport Database, Rows
+from _fimcore.divide.conditional cimport Database, Rows
 
 # Occurrence deliver: one pass gives every entry the ascending list of the rows that hold its item.
 cdef int deliver(Workspace workspace, Rows rows, Database* database) except -1 nogil

@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from _fimcore.base.types cimport count_t, item_t, row_t, word_t
 from _fimcore.base.workspace cimport Workspace, take
-from _fimcore.data.masks cimport MASK_ITEMS, bits_below
+from _fimcore.divide.masks cimport MASK_ITEMS, bits_below
 
 
 cdef struct Row:

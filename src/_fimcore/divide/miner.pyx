@@ -9,10 +9,10 @@ cimport cython
 from _fimcore.base.control cimport Control, address_of
 from _fimcore.base.types cimport item_t, offset_t, word_t
 from _fimcore.base.workspace cimport mark, release, spend, take, take_zeros
-from _fimcore.data cimport occurrences
-from _fimcore.data.conditional cimport Row, holds_all, reorder
-from _fimcore.data.equal_rows cimport merge_equal
-from _fimcore.data.masks cimport MASK_ITEMS, bits_below
+from _fimcore.divide cimport occurrences
+from _fimcore.divide.conditional cimport Row, holds_all, reorder
+from _fimcore.divide.equal_rows cimport merge_equal
+from _fimcore.divide.masks cimport MASK_ITEMS, bits_below
 from _fimcore.report.reporter cimport (
     Reporter,
     add_perfect,

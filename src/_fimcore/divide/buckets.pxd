@@ -4,7 +4,7 @@
 from _fimcore.base.platform cimport highest_bit
 from _fimcore.base.types cimport word_t
 from _fimcore.base.workspace cimport Workspace, spend, take, take_zeros
-from _fimcore.data.conditional cimport Row, Rows
+from _fimcore.divide.conditional cimport Row, Rows
 
 
 cdef struct Link:

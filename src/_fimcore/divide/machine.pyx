@@ -11,7 +11,7 @@ from libc.string cimport memset
 from _fimcore.base.platform cimport highest_bit, lowest_bit
 from _fimcore.base.types cimport word_t
 from _fimcore.base.workspace cimport spend, take, take_zeros, trim
-from _fimcore.data.masks cimport (
+from _fimcore.divide.masks cimport (
     LaneCounts,
     Renumbering,
     add_to_lanes,

@@ -15,9 +15,10 @@ from _fimcore.base.platform cimport popcount
 from _fimcore.base.sorting cimport sort
 from _fimcore.base.types cimport count_t, item_t, row_t
 from _fimcore.base.workspace cimport Mark, Workspace, mark, release, spend, take, take_zeros
+from _fimcore.data.closures cimport Closures
 from _fimcore.data.covers cimport Cover, Covers, holds
-from _fimcore.data.finding cimport NO_ROW, Closures, Demand, first_row, inside, outside
-from _fimcore.report.hereditary cimport Hereditary
+from _fimcore.data.finding cimport NO_ROW, Demand, first_row, inside, outside
+from _fimcore.judges.hereditary cimport Hereditary
 from _fimcore.report.reporter cimport Prefix, Sink
 
 cdef enum:

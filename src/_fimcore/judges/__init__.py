@@ -1,0 +1,1 @@
+"""Criteria besides the count, which prune or withhold sets under any miner."""
