@@ -263,7 +263,11 @@ class Columnar:
     ) -> NDArray[np.int64]:
         from fimcore.results import selection
 
-        keys: list[Column] = [self._sort_key(name, descending) for name in names]
+        run = run or Run(progress=False)
+        keys: list[Column] = []
+        for name in names:
+            keys.append(self._sort_key(name, descending))
+            run.poll()
         sizes = ["size"] if "size" in self.columns or self._item_columns() else []
         ties = (name for name in (*sizes, *self._item_columns()) if name not in names)
         return selection.order([*keys, *map(self._column, ties)], run)

@@ -37,7 +37,9 @@ def joined(first: ItemColumn, second: ItemColumn, run: Run | None = None) -> Ite
     run, kind = run or Run(progress=False), np.result_type(first.codes, second.codes)
     offsets = np.add(first.offsets, second.offsets, out=run.empty(len(first) + 1, np.int64))
     codes = run.empty(offsets[-1], kind)
+    run.poll()
     left, right = (column.codes.astype(kind, copy=False) for column in (first, second))
+    run.poll()
     ragged.merge_rows(Workspace(run), left, first.offsets, right, second.offsets, codes)
     return ItemColumn(codes, offsets, first.labels)
 
