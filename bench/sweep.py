@@ -117,9 +117,7 @@ def targets(scratch: Path, chess: Path | None, tsv: bool) -> None:
 
     with datasets.unpacked(chess) as plain:
         mine = command("mine", plain, "--min-count=1000", "-o")
-        turns = [
-            [into(written, mine), into(copied, ["cp", written])] for _ in range(_WRITE_TURNS)
-        ]
+        turns = [[into(written, mine), into(copied, ["cp", written])] for _ in range(_WRITE_TURNS)]
     ours, copying = np.min(turns, axis=0)
     table.row(f"chess at count 1000 ({ours:.2f} s) over cp ({copying:.2f} s)", ours / copying, 1.5)
 

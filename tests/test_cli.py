@@ -274,3 +274,13 @@ def test_rules_are_chosen_and_shown_by_lift(tmp_path):
     best = lines(*search, "--min-lift=1")
     assert [line[:6] for line in best] == ["c -> a"]
     assert lines("show", saved, "--min-lift=1") == lines("show", saved, "--limit=1") == best
+
+
+@pytest.mark.parametrize(
+    "command", ["mine -f csv", "mine -k 200000", "mine --sort size", "rules -p 0.5 --max-size 6"]
+)
+def test_one_thread_also_writes_alone(command, monkeypatch):
+    Path("long.dat").write_text(" ".join(map(str, range(17))))
+    monkeypatch.setattr("fimcore.machine.usable_cores", lambda: 4)
+    monkeypatch.setattr("threading.Thread.start", lambda _: pytest.fail("a thread was started"))
+    assert len(lines(f"{command} long.dat -c 1 --threads 1")) > 100_000

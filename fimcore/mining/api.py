@@ -114,7 +114,7 @@ def _stream(data: Data, search: Search, run: Run, as_text: bool) -> _Batches:
             from fimcore.mining import held
 
             sets = find_itemsets(transactions, search, run)
-            yield from held.text_of(sets) if as_text else held.batches_of(sets)
+            yield from held.text_of(sets, run.threads) if as_text else held.batches_of(sets)
             return
         searcher = _searcher_for(transactions)
         batches_of = searcher.text_batches if as_text else searcher.itemset_batches

@@ -18,5 +18,5 @@ def batches_of(sets: Itemsets) -> Iterator[Itemsets]:
     return (sets[start : start + _SETS_PER_BATCH] for start in range(0, len(sets), _SETS_PER_BATCH))
 
 
-def text_of(sets: Itemsets) -> Iterator[memoryview]:
-    return map(memoryview, lines.text_chunks([sets._table()], "fimi"))
+def text_of(sets: Itemsets, threads: int) -> Iterator[memoryview]:
+    return map(memoryview, lines.text_chunks([sets._table()], "fimi", threads))

@@ -89,7 +89,7 @@ def text_batches(
             yield from collecting.text_batches(job)
         elif search.kind == "generators":
             for sets in large.batches(collecting.itemset_batches):
-                yield from held.text_of(sets)
+                yield from held.text_of(sets, run.threads)
         else:
             for job in large.jobs():
                 yield from collecting.text_batches(job)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from _fimcore.base.workspace import Workspace
 from _fimcore.text.lines import Tokens, format_lines
-from fimcore import machine
 from fimcore.parallel import map_ahead
 from fimcore.results import text
 from fimcore.results.columns import Column, ItemColumn, Table
@@ -24,9 +23,12 @@ _VALUES_PER_CHUNK = 1 << 18
 _MAX_THREADS = 4
 
 
-def text_chunks(tables: Iterable[Table], format: str) -> Iterator[bytes | memoryview]:
+def text_chunks(
+    tables: Iterable[Table], format: str, threads: int | None = None
+) -> Iterator[bytes | memoryview]:
     """The tables, which have the same columns, as one text."""
-    run = Run(threads=min(machine.usable_cores(), _MAX_THREADS), progress=False)
+    run = Run(threads=threads, progress=False)
+    run.threads = min(run.threads, _MAX_THREADS)
     labels: tuple[Hashable, ...] | None = None
     for table in tables:
         if labels is None and format in _SEPARATORS:
