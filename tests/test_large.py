@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from unittest import mock
 
 import numpy as np
@@ -27,10 +27,12 @@ import oracle
 from _fimcore.data import merging
 from fimcore import temporary
 from fimcore.cli import main
+from fimcore.io import regrouping
 from fimcore.io.source import Source
 from fimcore.mining import dividing, parts, passes, stream_text
 from fimcore.problem import RankedRows
 from fimcore.run import Run
+from fimcore.transactions import Rows, row_file
 from fimcore.transactions.on_disk import StoredTransactions
 from fimcore.transactions.row_file import Budget
 from strategies import databases, examples, selections
@@ -51,6 +53,7 @@ def cramped(search_cells=300, batch_cells=150, worker_bytes=2000):
         mock.patch.object(Source, "is_large", return_value=True),
         mock.patch.object(Budget, "of", budget),
         mock.patch.object(passes, "_BATCHES_PER_TASK", 3),
+        mock.patch.object(row_file, "_MAX_SLIVERS", 5),
     ):
         yield
 
@@ -131,6 +134,68 @@ def test_rows_that_merge_keep_just_the_witnesses_that_they_share():
     first_rows, offsets, items, weights = found
     assert (first_rows, weights) == ([0, 1, 3], [2, 2, 1])
     assert [items[slice(*ends)] for ends in itertools.pairwise(offsets)] == [[1, 3], [0, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("layout", ["baskets", "long"])
+def test_reads_grow_about_in_step_with_the_file(layout, monkeypatch):
+    fill, counts = temporary.TemporaryFile.fill, []
+
+    def counted(file, buffer, starts, sizes):
+        counts.append(np.count_nonzero(sizes))
+        fill(file, buffer, starts, sizes)
+
+    def reads(n_rows):
+        rng = random.Random(0)
+        rows = [rng.sample(range(300), 3) for _ in range(n_rows)]
+        lines = [(order, item) for order, row in enumerate(rows) for item in row]
+        counts.clear()
+        if layout == "long":
+            with cramped(4000, 3000):
+                assert len(fimcore.read(io.BytesIO(csv(lines)), **LONG)) == n_rows
+        else:
+            with cramped(2500, 600, 20_000):
+                assert fimcore.count(io.BytesIO(fimi(rows)), min_count=2).stats["parts"] > 5
+        return sum(counts)
+
+    monkeypatch.setattr(temporary.TemporaryFile, "fill", counted)
+    assert reads(16_000) < 3 * 8 * reads(2000)
+
+
+def test_no_more_lines_are_grouped_at_once_than_fit():
+    lines = [*long_lines(), *(("large", item) for item in range(99))]
+    with cramped(100), mock.patch.object(regrouping, "_gather", wraps=regrouping._gather) as gather:
+        stored = fimcore.read(io.BytesIO(csv(lines)), **LONG)
+    *sizes, largest = sorted(len(call.args[1]) for call in gather.call_args_list)
+    assert max(sizes) <= 100 // regrouping._CELLS_PER_LINE
+    assert largest == 99
+    assert stored.to_dict() == fimcore.read(io.BytesIO(csv(lines)), **LONG).to_dict()
+    assert len(stored) == 301
+
+
+def test_bands_have_the_rows_that_were_added_in_their_order(open_files):
+    rng, added = np.random.default_rng(0), [[] for _ in range(60)]
+    with cramped(), Run() as run, closing(row_file.RowFile(range(60))) as file:
+        for task in range(40):
+            firsts = np.append(0, rng.integers(0, 3, 60).cumsum())
+            offsets = np.append(0, rng.integers(0, 4, firsts[-1]).cumsum())
+            # Later blocks need wider columns.
+            codes, weights = (
+                rng.integers(0, 2 ** (task // 2), n) for n in (offsets[-1], firsts[-1])
+            )
+            file.add(task, 0, rows := Rows(offsets, codes, (), weights), firsts)
+            for bucket, ends in enumerate(itertools.pairwise(firsts)):
+                added[bucket] += listed(rows)[slice(*ends)]
+        found = []
+        for source, band in file.in_bands(run, np.full(60, 99), 99):
+            assert len(source.blocks) <= 5
+            found.append(listed(source.read(run, source.blocks, band)[0]))
+    assert found == added
+    assert open_files() == 0
+
+
+def listed(rows):
+    spans = zip(itertools.pairwise(rows.offsets), rows.weights, strict=True)
+    return [(rows.codes[slice(*ends)].tolist(), weight) for ends, weight in spans]
 
 
 def test_counts_past_64_bits(tmp_path):

@@ -3,7 +3,8 @@
 import sys
 import threading
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fimcore.io.text import typed
 from fimcore.run import Run
 from fimcore.transactions.notes import Note, note, recoding_notes
 from fimcore.transactions.on_disk import Spill
-from fimcore.transactions.row_file import Block, Budget, RowFile, bands
+from fimcore.transactions.row_file import Budget, RowFile, bands
 from fimcore.transactions.rows import Rows, check_total, ordered_labels, uses_of
 
 # Besides the label itself: its entries here, in the sorted labels and in a search's arrays.
@@ -78,7 +79,7 @@ class Spiller:
         self.note(rows.notes)
         for band in bands(np.diff(rows.offsets) + 1, 2 * self.budget.batch_cells):
             offsets = rows.offsets[band.start : band.stop + 1]
-            self.file.add((order, band.start), Rows(offsets, rows.codes, ()))
+            self.file.add(order, band.start, Rows(offsets, rows.codes, ()))
         check_total(self.file.sizes[0, 0])
 
     def note(self, notes: Sequence[str]) -> None:
@@ -98,15 +99,16 @@ class Spiller:
         counts = np.zeros(len(ordered), np.int64)
 
         # Counted only now, since different numbers may have turned out to be one item.
-        def count(_: int, block: Block) -> None:
-            rows, _buckets = self.file.read(self.run, [block])
+        def count(_: int, read: Callable[[], tuple[Rows, Any]]) -> None:
+            rows, _buckets = read()
             arrays = (self.run, rows.offsets, rows.codes)
             self._note_recoding(intake.recode(*arrays, code_of, len(ordered)))
             found = intake.count_items(*arrays, None, len(ordered))
             with self._lock:
                 np.add(counts, found, out=counts)
 
-        self.budget.share(self.run, count, self.file.blocks, "counting items")
+        blocks = self.file.each_block(partial(self.file.read, self.run))
+        self.budget.share(self.run, count, blocks, "counting items")
         for text, amount in sorted(self.dropped.items()):
             notes += note(amount, text)
         return Spill(self.file, code_of, ordered, counts, (*sorted(self._remarks), *notes))

@@ -5,10 +5,9 @@ owns the sets in which it is the rarest, and gets of the rows that hold it just 
 frequent with. Those rows are searched in memory, or divided again in the same way.
 """
 
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +17,11 @@ from fimcore.mining.job import Job
 from fimcore.mining.parts import Branch, Parts
 from fimcore.mining.passes import Passes, Piece
 from fimcore.options import Search
-from fimcore.problem import included_and_excluded, ranks_of, rows_holding
+from fimcore.problem import included_and_excluded, ranks_of
 from fimcore.run import Run
-from fimcore.transactions import Rows, Transactions, trusted
+from fimcore.transactions import Rows, Transactions
 from fimcore.transactions.on_disk import StoredTransactions
-from fimcore.transactions.row_file import RowFile, bands
+from fimcore.transactions.row_file import RowFile
 from fimcore.transactions.rows import MAX_TRANSACTIONS
 
 _DIVISIBLE_KINDS = ("all", "closed", "maximal", "generators")
@@ -84,11 +83,10 @@ class Division:
                 step.close()
 
     def _root(self) -> _Step:
-        pieces, n_items = self._passes.pieces(self._file), len(self._items)
+        n_items, ranks = len(self._items), np.flatnonzero(np.isin(self._items, self.included))
+        pieces = self._passes.pieces(self._file, holding=ranks.tolist(), n_items=n_items)
         counts, total = self._data.item_counts[self._items], self._data.n_transactions
         if self.included:
-            ranks = np.flatnonzero(np.isin(self._items, self.included))
-            pieces = [partial(self._holding, read, ranks.tolist()) for read in pieces]
             counts, total = self._passes.count(pieces, n_items)
             counts[ranks] = 0
         if total >= self.min_count:
@@ -96,12 +94,7 @@ class Division:
                 Branch(self.included, [], total, self._items, n_items), pieces, counts
             )
 
-    def _holding(self, read: Piece, ranks: list[int]) -> Transactions:
-        rows = read()
-        labelled = Rows(rows.offsets, rows.codes, (None,) * len(self._items), rows.weights)
-        return rows_holding(trusted(labelled), ranks, self._run)
-
-    def _visit(self, branch: Branch, pieces: list[Piece], counts: NDArray[np.int64]) -> _Step:
+    def _visit(self, branch: Branch, pieces: Sequence[Piece], counts: NDArray[np.int64]) -> _Step:
         """Merge a branch's rows, and search or divide them."""
         search = self._search
         if (ranked := self._ranked(branch, counts)) is None:
@@ -154,21 +147,24 @@ class Division:
         cells = self._cells(branch, file) + file.sizes[:, 0]
         # Ties among the k best go by codes, which a search of several owners has in no order.
         is_small = (cells <= self._room // _PARTS_FOR_SMALL_OWNERS) & (self._search.top_k is None)
-        # An owner also takes an entry of each block's index, and part of the greatest total weight.
+        # An owner also takes part of the greatest total weight.
         totals = totals[: len(cells)]
-        shares = cells + len(file.blocks) + 1 + totals * (self._room / MAX_TRANSACTIONS)
-        for band in bands(np.where(is_small, np.ceil(shares), self._room + 1), self._room):
-            rank = band.start
-            if is_small[rank]:
-                yield self._parts.of_owners(branch, file, band, totals[band])
-                continue
-            prefix = [*branch.prefix, int(branch.items[rank])]
-            child = Branch(prefix, branch.perfect, int(totals[rank]), branch.items, rank)
-            if cells[rank] <= self._room:
-                yield self._search_of(child, file, band)
-            else:
-                pieces = self._passes.pieces(file, rank)
-                yield self._visit(child, pieces, self._passes.count(pieces, len(branch.items))[0])
+        shares = np.ceil(cells + 1 + totals * (self._room / MAX_TRANSACTIONS))
+        shares[~is_small] = self._room + 1
+        with closing(file.in_bands(self._run, shares, self._room)) as bands:
+            for source, band in bands:
+                rank = band.start
+                if is_small[rank]:
+                    yield self._parts.of_owners(branch, source, band, totals[band])
+                    continue
+                prefix = [*branch.prefix, int(branch.items[rank])]
+                child = Branch(prefix, branch.perfect, int(totals[rank]), branch.items, rank)
+                if cells[rank] <= self._room:
+                    yield self._search_of(child, source, band)
+                else:
+                    pieces = self._passes.pieces(source, band)
+                    counts, _ = self._passes.count(pieces, len(branch.items))
+                    yield self._visit(child, pieces, counts)
 
     def _search_of(self, branch: Branch, file: RowFile, bucket: range) -> _Step:
         run, n_items = self._run, len(branch.items)

@@ -48,7 +48,7 @@ def find_itemsets(data: StoredTransactions, search: Search, run: Run) -> Itemset
         dtype = np.dtype(code_type(len(large.labels)))
         for order, sets in enumerate(large.batches(collecting.itemset_batches)):
             column, weights = sets._items, sets.counts.astype(np.int32)
-            file.add((order,), Rows(column.offsets, column.codes, (), weights))
+            file.add(order, 0, Rows(column.offsets, column.codes, (), weights))
             n_sets, n_items = file.sizes[0].tolist()
             run.require(n_sets * BYTES_PER_SET + n_items * dtype.itemsize)
         rows, _ = file.read(run, file.blocks, code_type=dtype)

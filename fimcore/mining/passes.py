@@ -4,17 +4,16 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.data import intake, merging
-from fimcore.problem import RankedRows, rank_rows
+from fimcore.problem import RankedRows, rank_rows, rows_holding
 from fimcore.run import Run
 from fimcore.transactions import Rows, Transactions, trusted
-from fimcore.transactions.row_file import Block, Budget, RowFile
+from fimcore.transactions.row_file import Blocks, Budget, RowFile
 
 #: Reads one batch of rows.
 Piece: TypeAlias = Callable[[], Transactions]
@@ -31,13 +30,19 @@ class Passes:
         self.run, self.budget = run, Budget.of(run)
         self._lock = threading.Lock()
 
-    def pieces(self, file: RowFile, bucket: int = 0) -> list[Piece]:
-        def read(blocks: list[Block]) -> Transactions:
-            return trusted(file.read(self.run, blocks, range(bucket, bucket + 1))[0])
+    def pieces(
+        self, file: RowFile, bucket: range = range(1), holding: Sequence[int] = (), n_items: int = 0
+    ) -> Sequence[Piece]:
+        """The rows of a bucket; if ranks are given, which are below `n_items`, that hold them."""
 
-        return [
-            partial(read, group) for group in file.groups(self.run, bucket, self.budget.batch_cells)
-        ]
+        def read(blocks: Blocks) -> Transactions:
+            rows, _ = file.read(self.run, blocks, bucket)
+            if not holding:
+                return trusted(rows)
+            labelled = Rows(rows.offsets, rows.codes, (None,) * n_items, rows.weights)
+            return rows_holding(trusted(labelled), list(holding), self.run)
+
+        return file.pieces(self.run, read, bucket, self.budget.batch_cells)
 
     def count(self, pieces: Sequence[Piece], n_items: int) -> tuple[NDArray[np.int64], int]:
         """The weight of the rows that hold each item, and of all rows."""
@@ -71,7 +76,7 @@ class Passes:
         file = self._merged(files, pieces if n_items > 1 else [], n_items, 1, add, "merging rows")
         # Rows of one item were dropped, and their weights follow from the counts.
         singles = np.flatnonzero(alone)
-        file.add((-1,), Rows(np.arange(len(singles) + 1), singles, (), alone[singles]))  # type: ignore[arg-type]
+        file.add(-1, 0, Rows(np.arange(len(singles) + 1), singles, (), alone[singles]))  # type: ignore[arg-type]
         return file
 
     def partners(self, pieces: Sequence[Piece], n_items: int, min_count: int) -> NDArray[np.uint64]:
@@ -123,7 +128,7 @@ class Passes:
         add: Callable[[merging.Merger, Transactions], None],
         doing: str,
     ) -> RowFile:
-        file = RowFile(n_buckets)
+        file = RowFile(range(n_buckets))
         files.callback(file.close)
         n_words = self.budget.worker_bytes // _WORKER_BYTES_PER_WORD
 
@@ -133,11 +138,11 @@ class Passes:
             def flush(first_rows: Any, offsets: Any, items: Any, weights: Any) -> None:
                 nonlocal n_flushed
                 n_flushed += 1
-                file.add((task, n_flushed), Rows(offsets, items, (), weights), first_rows)
+                file.add(task, n_flushed, Rows(offsets, items, (), weights), first_rows)
 
             merger = merging.Merger(self.run, n_words, n_items, n_buckets, flush)
-            for read in pieces[first : first + _BATCHES_PER_TASK]:
-                add(merger, read())
+            for place in range(len(pieces))[first : first + _BATCHES_PER_TASK]:
+                add(merger, pieces[place]())
             merger.finish()
 
         self.budget.share(self.run, merge, range(0, len(pieces), _BATCHES_PER_TASK), doing)

@@ -1,6 +1,6 @@
 """Transactions that are too large for memory, and are kept in a temporary file."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from fimcore.transactions.in_memory import Transactions, trusted
 from fimcore.transactions.rows import Rows
 
 if TYPE_CHECKING:
-    from fimcore.transactions.row_file import Block, RowFile
+    from fimcore.transactions.row_file import Blocks, RowFile
 
 
 @dataclass(eq=False, repr=False)
@@ -28,8 +28,8 @@ class Spill:
     item_counts: NDArray[np.int64]
     notes: tuple[str, ...]
 
-    def batch(self, run: Run, block: "Block") -> Transactions:
-        rows, _ = self.file.read(run, [block])
+    def batch(self, run: Run, blocks: "Blocks") -> Transactions:
+        rows, _ = self.file.read(run, blocks)
         intake.recode(run, rows.offsets, rows.codes, self.code_of, len(self.labels))
         return trusted(Rows(rows.offsets, rows.codes[: rows.offsets[-1]], self.labels))
 
@@ -55,7 +55,7 @@ class StoredTransactions(Transactions):
         self._spills_of_runs: dict[Run, Spill] = {}
         self._whole: Transactions | None = None
 
-    def batches(self, run: Run) -> list[Callable[[], Transactions]]:
+    def batches(self, run: Run) -> Sequence[Callable[[], Transactions]]:
         """For each batch a function that reads it, and that any thread may call during the run."""
         spill = self._spill or self._spills_of_runs.get(run)
         if spill is None:
@@ -67,7 +67,7 @@ class StoredTransactions(Transactions):
             self._check(spill.labels, spill.item_counts, int(spill.file.sizes[0, 0]))
             self._spills_of_runs[run] = spill
             run.cleanup.callback(self._spills_of_runs.pop, run)
-        return [partial(spill.batch, run, block) for block in spill.file.blocks]
+        return spill.file.each_block(partial(spill.batch, run))
 
     def release(self) -> None:
         """Remove the temporary file. A later call that needs the rows makes one of its own."""
