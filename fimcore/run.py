@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Any, Self, TypedDict
 
@@ -19,6 +20,18 @@ _SHARE_OF_AVAILABLE_MEMORY = 0.6
 # again, rather than once per call, notices what concurrent calls have taken.
 _ALLOWANCE_STEP = 16 << 20
 _SECONDS_BEFORE_PROGRESS = 2.0
+
+_default_threads: ContextVar[int | None] = ContextVar("default_threads", default=None)
+
+
+@contextmanager
+def threads_by_default(threads: int | None) -> Iterator[None]:
+    """Also reaches the steps that take no options, such as working out a result's columns."""
+    token = _default_threads.set(threads)
+    try:
+        yield
+    finally:
+        _default_threads.reset(token)
 
 
 class Limits(TypedDict, total=False):
@@ -42,7 +55,7 @@ class Run(Control):
         progress: bool | None = None,
     ) -> None:
         if threads is None:
-            threads = machine.usable_cores()
+            threads = _default_threads.get() or machine.usable_cores()
         if progress is not None and not isinstance(progress, bool):
             raise InputError(f"progress must be True, False or None, not {progress!r}.")
         self.threads = min(checks.whole_number("threads", threads), MAX_THREADS)

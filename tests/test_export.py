@@ -244,7 +244,7 @@ def test_text_is_the_same_in_chunks_on_threads(monkeypatch, tmp_path, format):
     rules = fimcore.rules(fimcore.generate(300, n_items=20), min_count=40, min_confidence=0.5)
     rules.write(tmp_path / "whole", format)
     monkeypatch.setattr(lines, "_VALUES_PER_CHUNK", 1000)
-    monkeypatch.setattr(lines.machine, "usable_cores", lambda: 3)
+    monkeypatch.setattr("fimcore.machine.usable_cores", lambda: 3)
     rules.write(tmp_path / "chunks", format)
     assert (tmp_path / "chunks").read_bytes() == (tmp_path / "whole").read_bytes()
     before = threading.active_count()

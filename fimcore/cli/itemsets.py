@@ -63,7 +63,7 @@ def mine(
     with picture.open(source.path, target) as draw, target.open(source.path) as file:
         data, arguments = _prepare(source, search, limits)
         if not target.can_stream or "top_k" in search or picture.path:
-            target.write(file, draw(mining.mine(data, **arguments)), threads=limits.get("threads"))
+            target.write(file, draw(mining.mine(data, **arguments)))
         elif target.format == "fimi":
             with contextlib.closing(mining.stream_text(data, **arguments)) as chunks:
                 file.writelines(chunks)
@@ -104,7 +104,7 @@ def count(
         elif target.format == "fimi" and not spectrum:
             target.print(file, text.digits(found.total))
         else:
-            target.write(file, found, threads=limits.get("threads"))
+            target.write(file, found)
 
 
 @click.command()
@@ -161,9 +161,7 @@ def _write_stream(
             write_batches(file, format, [mining.mine(data, **arguments)])
             return
         origin = dataclasses.replace(first.origin, complete="include" not in arguments)
-        write_batches(
-            file, format, itertools.chain([first], batches), origin, arguments.get("threads")
-        )
+        write_batches(file, format, itertools.chain([first], batches), origin)
 
 
 def _by_size(spectrum: Spectrum) -> str:

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from fimcore.run import threads_by_default
+
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -81,10 +83,17 @@ INCLUDE = option("--include", "ITEM", "Only sets with this item. May be repeated
 EXCLUDE = option("--exclude", "ITEM", "Leave this item out. May be repeated.", multiple=True)
 MIN_LIFT = option("--min-lift", "LIFT", "Only rules with at least this lift.", type=float)
 
+
+def _limits(**given: Any) -> dict[str, Any]:
+    click.get_current_context().with_resource(threads_by_default(given.get("threads")))
+    return given
+
+
 limits = group(
     "limits",
     option("--threads", "N", "Default: the cores that the process may use.", type=int),
     option("--memory-limit", "SIZE", "Such as 2GB. Default: a safe share of the free memory."),
     option("--timeout", "SECONDS", "Give up when reading or mining takes longer.", type=float),
     flag("--progress/--no-progress", "Default: a bar on a terminal after two seconds."),
+    make=_limits,
 )

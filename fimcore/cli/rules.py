@@ -90,7 +90,7 @@ def rules(
         named = ["antecedent", "consequent", "include", "exclude"]
         search = options.with_labels(search, [*(data.bins or ()), *data.labels], named)
         found = _chosen(fimcore.rules(data, **search, **limits), choice, target, limits)
-        target.write(file, draw(found), best="lift", threads=limits.get("threads"))
+        target.write(file, draw(found), best="lift")
 
 
 def _chosen(found: "Rules", choice: dict[str, Any], target: Target, limits: Limits) -> "Rules":

@@ -47,9 +47,7 @@ class Target:
         with open_output(self.path, self.format) as file:
             yield file
 
-    def write(
-        self, file: BinaryIO, result: Columnar, best: str = "count", threads: int | None = None
-    ) -> None:
+    def write(self, file: BinaryIO, result: Columnar, best: str = "count") -> None:
         """`best` is the column that orders a table, and the rows that a limit keeps."""
         is_table = self.format == "table"
         limit = _TABLE_ROWS if is_table and self.limit is None else self.limit
@@ -65,7 +63,7 @@ class Target:
             if self.limit is None and len(rows) < len(result):
                 click.echo("Use --limit N for more rows, or -o FILE for all.", err=True)
         else:
-            write_batches(file, self.format, [rows], threads=threads)
+            write_batches(file, self.format, [rows])
 
     def print(self, file: BinaryIO, text: str) -> None:
         file.write(f"{text}\n".encode(errors="backslashreplace"))

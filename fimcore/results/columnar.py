@@ -180,9 +180,7 @@ class Columnar:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-    def write(
-        self, path: str | os.PathLike[str], format: str | None = None, *, threads: int | None = None
-    ) -> None:
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write FIMI text (.txt), .csv, .tsv, .jsonl or .parquet, as the suffix or `format` says.
 
         A further .gz compresses text. An existing file is replaced only by a whole new one.
@@ -191,7 +189,7 @@ class Columnar:
 
         format = output.format_of(path, format)
         with output.open_output(path, format) as file:
-            write_batches(file, format, [self], self.origin, threads)
+            write_batches(file, format, [self], self.origin)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `fimcore.load` turns back into this result."""
@@ -316,11 +314,7 @@ def describe(result: Columnar, shown: Columnar) -> str:
 
 
 def write_batches(
-    file: BinaryIO,
-    format: str,
-    batches: Iterable[Columnar],
-    origin: Origin | None = None,
-    threads: int | None = None,
+    file: BinaryIO, format: str, batches: Iterable[Columnar], origin: Origin | None = None
 ) -> None:
     """Write one or more batches of one search as one result, with `origin` or the first's."""
     batches = iter(batches)
@@ -334,4 +328,4 @@ def write_batches(
     else:
         from fimcore.results import lines
 
-        file.writelines(lines.text_chunks(tables, format, threads))
+        file.writelines(lines.text_chunks(tables, format))
