@@ -136,6 +136,21 @@ def test_rows_that_merge_keep_just_the_witnesses_that_they_share():
     assert [items[slice(*ends)] for ends in itertools.pairwise(offsets)] == [[1, 3], [0, 3], [2, 4]]
 
 
+@pytest.mark.parametrize(
+    ("line_of_1", "expected"), [(0b1111, [[0, 3]]), (0b1101, [[0, 2, 3], [2, 3]])]
+)
+def test_witnesses_of_maximal_sets_need_an_earlier_partner(line_of_1, expected):
+    found = []
+    rows = RankedRows(np.array([0, 4, 7]), np.array([0, 1, 2, 3, 1, 2, 3], np.int32), None, 4)
+    partners = np.array([[0b1010], [line_of_1], [0b1010], [0b0111], [0b11111]], np.uint64)
+    merger = merging.Merger(Run(), 99, 4, 2, lambda *arrays: found.extend(map(list, arrays)))
+    merger.project(rows, partners, True, False)
+    merger.finish()
+    first_rows, offsets, items, _ = found
+    spans = itertools.pairwise(offsets[first_rows[1] :])
+    assert [items[slice(*ends)] for ends in spans] == expected
+
+
 @pytest.mark.parametrize("layout", ["baskets", "long"])
 def test_reads_grow_about_in_step_with_the_file(layout, monkeypatch):
     fill, counts = temporary.TemporaryFile.fill, []
@@ -382,22 +397,38 @@ def test_a_full_disk(path, monkeypatch):
         fimcore.mine(path, min_count=9)
 
 
+def within(limit, modules, expression):
+    """The number that a new process gets for `expression`, after checking the memory it added."""
+    script = f"""
+import re, fimcore, fimcore.io.large, {modules}
+def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
+before = peak()
+print({expression}, peak() - before)
+"""
+    number, added = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
+    # The checked build's sanitizer keeps freed memory.
+    assert added < limit or "asan" in os.environ.get("LD_PRELOAD", "")
+    return number
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_real_limit_holds(tmp_path):
     path, limit = tmp_path / "large.dat", 12 << 20
     assert CliRunner().invoke(main, ["generate", "700000", "-o", str(path)]).exit_code == 0
     assert path.stat().st_size > 2 * limit
-    script = f"""
-import re, fimcore, fimcore.io.large, fimcore.mining.large
-def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
-before = peak()
-found = fimcore.count({str(path)!r}, min_support="1%", memory_limit={limit}, threads=2)
-print(found.total, peak() - before)
-"""
-    total, added = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
-    assert total == fimcore.count(path, min_support="1%").total
-    # The checked build's sanitizer keeps freed memory.
-    assert added < limit or "asan" in os.environ.get("LD_PRELOAD", "")
+    call = f'fimcore.count({str(path)!r}, min_support="1%", memory_limit={limit}, threads=2).total'
+    assert (
+        within(limit, "fimcore.mining.large", call) == fimcore.count(path, min_support="1%").total
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_real_limit_holds_for_a_long_parquet_file(tmp_path):
+    path, limit, lines = tmp_path / "lines.parquet", 64 << 20, np.arange(2_000_000)
+    orders = pa.array(lines // 10 + 10**12).cast(pa.string())
+    pq.write_table(pa.table({"order": orders, "product": lines % 999}), path)
+    call = f"len(fimcore.read({str(path)!r}, **{LONG}, memory_limit={limit}, threads=4))"
+    assert within(limit, "fimcore.io.parquet, fimcore.io.regrouping", call) == 200_000
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -30,6 +31,8 @@ _LONGEST_FIMI_LINE_IN_BATCHES = 8
 _CELLS_PER_LINE = 4
 # A value in a Parquet file takes as much memory as this much text.
 _TEXT_BYTES_PER_VALUE = 5
+# What Arrow's allocator sets aside for each thread that reads Parquet, however small the batches.
+_ARROW_BYTES_PER_THREAD = 6 << 20
 
 #: Gives a spiller all the rows, or returns False if it cannot read this file in batches.
 Fill: TypeAlias = Callable[[Spiller], bool | None]
@@ -140,6 +143,15 @@ def _parquet(source: Source, options: ReadOptions, spiller: Spiller) -> bool:
     from fimcore.io.regrouping import spill_long
 
     run, budget, table = spiller.run, spiller.budget, ParquetTable(source)
+    workers = min(budget.workers, budget.worker_bytes // _ARROW_BYTES_PER_THREAD + 1)
+    spiller.budget = budget = replace(budget, workers=workers)
+
+    def batches(names: list[str], n_rows: int) -> Iterator[list[Any]]:
+        for columns in table.batches(names, n_rows):
+            yield columns
+            # Or Arrow's allocator would hold many times what is in use.
+            pa.default_memory_pool().release_unused()
+
     if options.layout == "long":
         chosen = id_and_item_positions(table.names, options.id, options.item)
         names = [table.names[position] for position in chosen]
@@ -148,8 +160,8 @@ def _parquet(source: Source, options: ReadOptions, spiller: Spiller) -> bool:
             by_position = dict(zip(chosen, columns, strict=True))
             return Frame(table.names, len(columns[0]), by_position.__getitem__), ()
 
-        batches = table.batches(names, budget.batch_cells // _CELLS_PER_LINE + 1)
-        spill_long(spiller, (partial(frame, columns) for columns in batches), options)
+        lines = batches(names, budget.batch_cells // _CELLS_PER_LINE + 1)
+        spill_long(spiller, (partial(frame, columns) for columns in lines), options)
         return True
     no_rows = table.schema.empty_table().select(table.names)
     from_frame(run, as_frame(no_rows), options)  # raises if it is unclear which column to take
@@ -162,6 +174,6 @@ def _parquet(source: Source, options: ReadOptions, spiller: Spiller) -> bool:
         spiller.add(order, containers.encoded_lists(run, columns[0]))
 
     n_rows = budget.batch_cells * table.n_rows // (table.n_rows + table.n_values + 1) // 2 + 1
-    budget.share(run, add, table.batches(names, n_rows), "parsing")
+    budget.share(run, add, batches(names, n_rows), "parsing")
     pa.default_memory_pool().release_unused()
     return True

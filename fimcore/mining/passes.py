@@ -81,7 +81,8 @@ class Passes:
 
     def partners(self, pieces: Sequence[Piece], n_items: int, min_count: int) -> NDArray[np.uint64]:
         """Which pairs may be frequent, as `Merger.project` takes them. As many of the first ranks
-        as fit are counted directly, in a triangular table; all other pairs are let through."""
+        as fit are counted directly, in a triangular table; all other pairs are let through.
+        A rank is its own partner if it has an earlier one."""
         run = self.run
         n = min(n_items, math.isqrt(2 * self.budget.worker_bytes // _WORKER_BYTES_PER_PAIR))
         tables: dict[int, NDArray[np.int32]] = {}
@@ -99,6 +100,7 @@ class Passes:
         for rank in range(n):
             line = pairs[rank * (rank - 1) // 2 :][:rank]
             allowed[rank, :rank] = allowed[:rank, rank] = line >= min_count
+            allowed[rank, rank] = allowed[rank, :rank].any()
         allowed[n] = allowed[:, n] = True
         return np.packbits(allowed, axis=1, bitorder="little").view("<u8").astype(np.uint64)
 

@@ -73,6 +73,34 @@ cdef inline int n_left(const Entry* entry) noexcept nogil:
     return n
 
 
+cdef inline bint is_partner(const word_t* line, item_t last, item_t item) noexcept nogil:
+    item = min(item, last)
+    return line[item >> 6] >> (item & 63) & 1
+
+
+cdef inline Py_ssize_t copy_partners(const word_t* line, item_t last, const item_t* items,
+                                     Py_ssize_t n_items, item_t* out) noexcept nogil:
+    cdef Py_ssize_t i, n = 0
+    for i in range(n_items):
+        out[n] = items[i]
+        n += is_partner(line, last, items[i])
+    return n
+
+
+cdef inline Py_ssize_t with_useful_witnesses(const word_t[:, ::1] partners, item_t* items,
+                                             Py_ssize_t n_earlier, Py_ssize_t n) noexcept nogil:
+    """Keep those that have a partner among the earlier items, and return the new length."""
+    cdef item_t last = partners.shape[0] - 1
+    cdef Py_ssize_t i, j, n_kept = n_earlier
+    for i in range(n_earlier, n):
+        for j in range(n_earlier):
+            if is_partner(&partners[items[j], 0], last, items[i]):
+                items[n_kept] = items[i]
+                n_kept += 1
+                break
+    return n_kept
+
+
 @cython.final
 cdef class Merger:
     """Collects rows in buckets, adding up the weights of equal ones. Whenever its `n_words` are
@@ -135,15 +163,19 @@ cdef class Merger:
 
         With `intersects`, rows that differ only in the later ranks, their witnesses, merge too and
         keep those that they share. That is all that shows whether a set is closed.
+
+        Without it, a witness serves to show that a set is not maximal. If a rank has a bit in its
+        own line, an earlier partner shows that for the rank alone. So a row then keeps just the
+        witnesses that are partners of one of its earlier ranks too.
         """
         cdef const offset_t[::1] offsets = rows.offsets
         cdef const item_t* items = <item_t*>address_of(rows.items)
         cdef const count_t* weights = weights_of(rows)
-        cdef item_t last = partners.shape[0] - 1, owner, item, bit
+        cdef item_t last = partners.shape[0] - 1, owner
         cdef item_t* out = self.projected
-        cdef const word_t* wanted
-        cdef Py_ssize_t row, first, end, i, j, n, n_witnesses
-        cdef uint64_t key, keep, is_witness
+        cdef const word_t* line
+        cdef Py_ssize_t row, first, end, i, j, n, n_earlier
+        cdef uint64_t key
         self.intersects = intersects
         with nogil:
             for row in range(offsets.shape[0] - 1):
@@ -152,24 +184,25 @@ cdef class Merger:
                     owner = items[i]
                     if owner >= self.n_buckets:
                         break
-                    wanted = &partners[min(owner, last), 0]
-                    key, n, n_witnesses = self.keys[owner] << 1, 0, 0
-                    for j in range(first, end if whole_rows else i):
-                        item = out[n] = items[j]
-                        bit = min(item, last)
-                        keep = wanted[bit >> 6] >> (bit & 63) & (j != i)
-                        is_witness = keep & intersects & (j > i)
-                        key += self.keys[item] & -(keep ^ is_witness)
-                        n, n_witnesses = n + keep, n_witnesses + is_witness
+                    spend(self.workspace, 20 + end - first)
+                    line = &partners[min(owner, last), 0]
+                    n = n_earlier = copy_partners(line, last, items + first, i - first, out)
+                    if whole_rows:
+                        n += copy_partners(line, last, items + i + 1, end - i - 1, out + n)
+                        if not intersects and owner < last and is_partner(line, last, owner):
+                            n = with_useful_witnesses(partners, out, n_earlier, n)
+                    key = self.keys[owner] << 1
+                    for j in range(n_earlier if intersects else n):
+                        key += self.keys[out[j]]
                     self.waiting[self.n_waiting] = Waiting(
-                        key, out, Entry(owner, n, weights[row] if weights else 1), n_witnesses
+                        key, out, Entry(owner, n, weights[row] if weights else 1),
+                        n - n_earlier if intersects else 0,
                     )
                     self.n_waiting += n > 0
                     out += n
                     if self.n_waiting == N_WAITING or out - self.projected > self.n_items + 1000:
                         self.settle()
                         out = self.projected
-                    spend(self.workspace, 20 + end - first)
             self.settle()
 
     def finish(self):
