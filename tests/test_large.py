@@ -286,6 +286,10 @@ FILES = {
     "long": (csv([*long_lines(), ("", 77), ("last", "")]), LONG),
     "long with late text": (csv([*((o[1:], i) for o, i in long_lines()), ("07", "x")]), LONG),
     "long with a late cell of two lines": (csv([*long_lines(), ("o1", '"a\nb"')] * 2), LONG),
+    "long with two ids that read alike end to end": (
+        csv([("a", "bc", 1), ("ab", "c", 2), ("", "abc", 3)] * 40, "shop,order,product"),
+        LONG | {"id": ["shop", "order"]},
+    ),
     "long with two ids": (
         csv([(o[:2], o[2:] or "-", item) for o, item in long_lines()], "shop,order,product"),
         LONG | {"id": ["shop", "order"]},
