@@ -100,7 +100,7 @@ def _evenness(records: list[Record], separator: str) -> tuple[bool, bool, int]:
 
 def _first_of_table(records: list[Record], options: ReadOptions) -> int:
     """The position of the header or the first data, below any titles."""
-    if wanted := _wanted_names(options):
+    if wanted := _wanted_names(options, max(len(cells) for _, cells in records)):
         for position, (_, cells) in enumerate(records):
             if wanted <= set(map(loosely, cells)):
                 return position
@@ -117,7 +117,8 @@ def _first_of_table(records: list[Record], options: ReadOptions) -> int:
     return 0 if len(records) < 3 else len(records) - 1
 
 
-def _wanted_names(options: ReadOptions) -> set[str]:
+def _wanted_names(options: ReadOptions, width: int) -> set[str]:
+    """A number is surely a name only if it is too high for a position, as a year is."""
     if options.names is not None:
         return set()
     wanted = [
@@ -125,7 +126,11 @@ def _wanted_names(options: ReadOptions) -> set[str]:
         for option in (options.id, options.item, options.columns)
         for name in (option if isinstance(option, list | tuple) else [option])
     ]
-    return {loosely(name) for name in wanted if isinstance(name, str)}
+    return {
+        loosely(name)
+        for name in wanted
+        if isinstance(name, str) or (isinstance(name, int) and name >= width)
+    }
 
 
 def _form(cell: str) -> str:
@@ -135,7 +140,7 @@ def _form(cell: str) -> str:
 
 def _is_header(first: list[str], below: list[list[str]], options: ReadOptions) -> bool | None:
     """None if it cannot be told."""
-    wanted = _wanted_names(options)
+    wanted = _wanted_names(options, len(first))
     if wanted and wanted <= set(map(loosely, first)):
         return True
     if options.layout == "onehot":
