@@ -192,6 +192,17 @@ def test_a_damaged_file_raises_or_loads_unchanged(tmp_path):
         fimcore.load(path)
 
 
+@pytest.mark.parametrize("name", ["sets.csv", "sets.TXT", "sets.jsonl.gz"])
+def test_text_is_neither_saved_nor_loaded(name, tmp_path):
+    path = tmp_path / name
+    with pytest.raises(InputError, match=r"use write\(\)"):
+        make(ROWS).save(path)
+    assert not path.exists()
+    make(ROWS).write(path)
+    with pytest.raises(InputError, match="saved as Parquet"):
+        fimcore.load(path)
+
+
 def test_foreign_and_newer_files_are_refused(tmp_path):
     table = pa.table({"count": [1]})
     pq.write_table(table, tmp_path / "foreign")

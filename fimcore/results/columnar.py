@@ -193,6 +193,13 @@ class Columnar:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `fimcore.load` turns back into this result."""
+        from fimcore.results import output
+
+        if output.names_text(path):
+            raise InputError(
+                f"save() writes Parquet, but {path} is a name for text. End it in .parquet, or "
+                "use write() for text, which cannot be loaded again."
+            )
         self.write(path, "parquet")
 
     def to_string(self, max_rows: int | None = None) -> str:

@@ -33,13 +33,23 @@ def as_path(path: object) -> str:
 def format_of(path: PathLike, format: str | None) -> str:
     if format is not None:
         return checks.one_of("format", format, FORMATS)
-    suffix = os.path.splitext(as_path(path).lower().removesuffix(".gz"))[1]
+    suffix = _suffix(path)
     if suffix not in _FORMAT_OF_SUFFIX:
         raise InputError(
             f"The suffix {suffix} names no format that fimcore writes. End the name in .txt, .csv, "
             f".tsv, .jsonl or .parquet, or give the format: {', '.join(FORMATS)}."
         )
     return _FORMAT_OF_SUFFIX[suffix]
+
+
+def names_text(path: PathLike) -> bool:
+    """Whether the name has a suffix that promises text."""
+    suffix = _suffix(path)
+    return suffix == ".json" or (suffix in _FORMAT_OF_SUFFIX and suffix not in ("", ".parquet"))
+
+
+def _suffix(path: PathLike) -> str:
+    return os.path.splitext(as_path(path).lower().removesuffix(".gz"))[1]
 
 
 @contextlib.contextmanager

@@ -24,6 +24,7 @@ from fimcore.transactions.ancestry import Hierarchy, Merged
 from fimcore.transactions.binning import Bins
 
 VERSION = 1
+_MAGIC = b"PAR1"
 # Ctrl-C is noticed between row groups, and each is expanded in memory.
 _ROWS_PER_GROUP = 1 << 17
 _MAX_METADATA_BYTES = 2**31 - 1
@@ -99,6 +100,10 @@ def read(path: PathLike) -> Saved:
 
 
 def _read(source: BinaryIO, name: str) -> Saved:
+    if source.read(len(_MAGIC)) != _MAGIC:
+        raise InputError(
+            f"{name} is not a Parquet file. Only results that were saved as Parquet can be loaded."
+        )
     footer = pq.ParquetFile(source, thrift_string_size_limit=_MAX_METADATA_BYTES).metadata
     description = _description(footer.metadata or {}, name)
     labels = tuple(map(stored_labels.decode, description["labels"]))
