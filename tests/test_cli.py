@@ -1,5 +1,6 @@
 """The command line: in this process where possible, and in its own for pipes and signals."""
 
+import ast
 import csv
 import gzip
 import inspect
@@ -18,6 +19,7 @@ from click.testing import CliRunner
 
 import fimcore
 from fimcore.cli import main
+from fimcore.cli.messages import IN_SHELL_TERMS, for_shell
 from fimcore.options import Options
 from limits import posix_only
 
@@ -150,8 +152,12 @@ def test_generate_writes_what_python_generates():
         ("mine t0.txt -c 1 -o t0.txt", "is the input"),
         ("mine t0.txt -c 1 -o no/sets.txt", "Cannot write"),
         ("mine t0.txt -c 1 -o sets.xlsx", ".xlsx"),
-        ("mine wide.dat -c 1 --sort count -o t0.txt", "--kind closed"),
-        ("show t0.txt", "not written by save"),
+        ("mine wide.dat -c 1 --sort count -o t0.txt", "--kind closed; `fimcore count` needs"),
+        ("show t0.txt", "Only results that were saved as Parquet can be loaded"),
+        ("mine t0.txt -c 1 --layout long --id 0 --item 7", "Unknown column"),
+        ("mine t0.txt -c 1 --positive", "--positive goes with --layout onehot, not --layout bask"),
+        ("rules t0.txt -c 1 -p 0.5 --max-consequent-size all", '"any"'),
+        ("rules t0.txt -c 1 -p 0.5 --correction holme", "'holm'"),
         ("generate 5 -o baskets.csv", "FIMI text"),
     ],
 )
@@ -227,6 +233,106 @@ def test_every_option_of_read_and_mine_is_a_flag():
     names = {*inspect.signature(fimcore.read).parameters, *Options.__annotations__}
     flags = {option.name for option in main.commands["mine"].params}
     assert names - flags - {"limits"} == {"path", "weights"}
+
+
+def test_every_option_of_rules_is_a_flag():
+    functions = (fimcore.rules, fimcore.Rules.significant)
+    names = {name for function in functions for name in inspect.signature(function).parameters}
+    flags = {option.name for option in main.commands["rules"].params}
+    assert names - flags - {"self", "data", "options", "limits"} == {"holdout"}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("x,o,p\nz,1,a\nz,2,a\n", "--layout long --id 1 --item 2", "a"),
+        ("o,p\n1,a\n2,a\n", "--layout long --id 0 --item 1", "a"),
+        ("0,1\n1,1\n", "--layout long --id 0 --item 1 --no-header", "1"),
+        ("u,v,w\n1,1,1\n1,0,1\n", "--layout onehot --columns 0,v", "u"),
+        ("u,v\nx,1\ny,2\n", "--layout table --bins 1=5,", "v=(-inf,5)"),
+        ("u,0\nx,a\nx,a\n", "--layout table --columns 0 --header", "0=a"),
+        ("1,0,n\na,p,5\na,q,6\n", "--layout long --id 0 --item 1", "a"),
+        ("2019,2020\n1,7\n2,7\n", "--layout long --id 2019 --item 2020", "7"),
+        ("u,01\nx,a\nx,a\n", "--layout table --columns 01", "01=a"),
+    ],
+)
+def test_a_column_is_given_by_name_or_else_by_position(content, options, expected):
+    [found] = lines(f"mine - -c 2 -f jsonl {options}", content)
+    assert list(map(str, json.loads(found)["items"])) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("python", "shell"),
+    [
+        ("pass missing=['about 775.16'].", "pass --missing 'about 775.16'."),
+        ("missing=['a', 'n.a.']", "--missing a --missing 'n.a.'"),
+        ("missing=['a\\nb']", "--missing $'a\\x0ab'"),
+        ("sep=';' or sep='\\t' or sep=' '.", "--sep ';' or --sep tab or --sep space."),
+        ('decimal="," or decimal=".".', "--decimal ',' or --decimal '.'."),
+        ('layout="long", "onehot" or "table"', "--layout long, --layout onehot or --layout table"),
+        ('encoding="utf-16".', "--encoding utf-16."),
+        ("header=True or header=False.", "--header or --no-header."),
+        ("skip_rows=2, or skip_rows= (0 if", "--skip-rows 2, or --skip-rows (0 if"),
+        ('min_count=2 or min_support="2%".', "--min-count 2 or --min-support 2%."),
+        ("(sep=), memory_limit or id=.", "(--sep), --memory-limit or --id."),
+        ("columns=['a b', 'c'], bins=('width', 5)", "--columns 'a b,c', --bins width:5"),
+        ("the file's 'my min_count' in a/top_k.txt", "the file's 'my min_count' in a/top_k.txt"),
+    ],
+)
+def test_options_in_messages_are_spelt_for_a_shell(python, shell):
+    assert for_shell(python, flags_of("mine")) == shell
+
+
+def flags_of(command):
+    return {flag for option in main.commands[command].params for flag in option.opts}
+
+
+def test_no_message_leaves_an_option_as_python_spells_it():
+    """And advice that is reworded for a shell is still given in those words."""
+    flags, texts = flags_of("mine") | flags_of("rules"), []
+    for path in Path(fimcore.__file__).parent.rglob("*.py"):
+        if path.parent.name != "cli":
+            nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            constants = (node for node in nodes if isinstance(node, ast.Constant))
+            texts += [str(node.value) for node in constants if node not in docstrings]
+    assert [old for old in IN_SHELL_TERMS if not any(old in text for text in texts)] == []
+    names = "|".join(flag[2:].replace("-", "_") for flag in flags if flag.startswith("--"))
+    unpastable = re.compile(rf"""\b({names})=|--[\w-]+ ["\[]""")
+    assert [text for text in texts if unpastable.search(for_shell(text, flags))] == []
+
+
+@pytest.mark.parametrize("word", ["about 775.16", "it's $5", "-x", "n.a.", "a\\b", "min_count=3"])
+def test_a_hint_can_be_pasted(word):
+    Path("t.csv").write_text("\n".join(["u,v", *(f"{n},x" for n in range(20)), f"{word},x"]))
+    command = "count t.csv --layout table -c 2"
+    hint = re.search(r"pass (--missing .*)\.$", run(command).stderr)[1]
+    assert shlex.split(hint) == ["--missing", word]
+    assert int(*lines(f"{command} {hint}")) > 1
+
+
+def test_consequents_of_any_size():
+    found = lines("rules - -c 1 -p 1 --max-consequent-size any", "a b c d\n")
+    assert len(found) == 3**4 - 2 * 2**4 + 1
+
+
+@pytest.mark.parametrize(
+    "test", [{"correction": "none"}, {"against": "general"}, {"correction": "holm", "alpha": 0.01}]
+)
+def test_the_options_of_significance(test):
+    path = Path(__file__).parent.parent / "examples" / "baskets.txt"
+    rules = fimcore.rules(path, min_count=5, min_confidence=0.5)
+    flags = " ".join(f"--{name} {value}" for name, value in test.items())
+    found = lines(f"rules - -c 5 -p 0.5 {flags}", path.read_text())
+    assert len(found) == len(rules.significant(**test)) != len(rules.significant())
+
+
+def test_show_says_how_to_get_a_measure_that_needs_the_data():
+    lines("rules t0.txt -c 1 -p 0.5 -o rules.parquet")
+    error = run("show rules.parquet --sort improvement").stderr
+    assert "`fimcore rules --measures improvement`" in error
+    lines("rules t0.txt -c 1 -p 0.5 -o rules.parquet --measures improvement")
+    assert lines("show rules.parquet --sort improvement")[0].startswith("c -> a")
 
 
 @pytest.mark.parametrize(

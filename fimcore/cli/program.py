@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import signal
 import sys
 import threading
@@ -12,13 +11,9 @@ from typing import Any
 
 import click
 
+from fimcore.cli.messages import for_shell
 from fimcore.errors import FimcoreError
 
-# A name that is not part of a path or a quotation, perhaps with a value: `kind="closed"`.
-_PYTHON_OPTION = re.compile(
-    r"""(?<![\w/\\.'"-])`?(?P<name>[a-z_]+)(?:(?P<equals>=)(?:True|(?P<no>False)|"(?P<word>\w+)")?)?"""
-    r"""(?![/\\]|\.\w)(?:(?<!=)\b|(?<=[="]))`?"""
-)
 _SIGNAL_EXIT_BASE = 128
 
 
@@ -53,21 +48,7 @@ class Program(click.Group):
         """The library's message with its options spelt as this command's flags."""
         command = self.commands[context.invoked_subcommand or ""]
         flags = {flag for option in command.params for flag in option.opts}
-
-        def respell(match: re.Match[str]) -> str:
-            flag = "--" + match["name"].replace("_", "-")
-            # A plain word such as "kind" is an option only with a value, or opening the message.
-            is_option = match["equals"] or "_" in match["name"] or match.start() == 0
-            if flag not in flags or not is_option:
-                return match[0]
-            if match["no"]:
-                return f"--no-{flag[2:]}"
-            if match["word"]:
-                return f"{flag} {match['word']}"
-            has_value = re.match(r"[^\s,.;)]", match.string[match.end() :])
-            return f"{flag} " if match[0].endswith("=") and has_value else flag
-
-        return _PYTHON_OPTION.sub(respell, " ".join(str(message).splitlines()))
+        return for_shell(str(message), flags)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """`fimcore rules`."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,16 @@ from fimcore.run import Limits
 if TYPE_CHECKING:
     from fimcore.results.rules import Rules
 
+
+def _size_or_any(text: str) -> int:
+    if text.lower() == "any":
+        return sys.maxsize
+    try:
+        return int(text)
+    except ValueError:
+        raise click.BadParameter(f'{text!r} is neither a whole number nor "any".') from None
+
+
 searching = options.group(
     "search",
     *options.THRESHOLD,
@@ -27,7 +38,12 @@ searching = options.group(
     ),
     option("--antecedent", "ITEM", "An item or a column allowed on the left.", multiple=True),
     option("--consequent", "ITEM", "An item or a column allowed on the right.", multiple=True),
-    option("--max-consequent-size", "N", "The most items on the right. Default: 1.", type=int),
+    option(
+        "--max-consequent-size",
+        "N",
+        'The most items on the right, or "any". Default: 1.',
+        type=_size_or_any,
+    ),
     flag(
         "--skip-missing/--no-skip-missing",
         "Default: rows of a table that lack a consequent's column do not count against it.",
@@ -44,6 +60,13 @@ choosing = options.group(
     options.MIN_LIFT,
     flag("--significant", "Keep the rules that pass Fisher's test, corrected for the search."),
     option("--alpha", "CHANCE", "The level of --significant. Default: 0.05.", type=float),
+    option("--correction", "NAME", "For that test: layered (the default), bonferroni, holm, none."),
+    option(
+        "--against",
+        "WHAT",
+        "What that test compares with: independence (the default), or each more general rule too "
+        "(general).",
+    ),
     option(
         "--max-overlap",
         "SHARE",
@@ -98,8 +121,9 @@ def _chosen(found: "Rules", choice: dict[str, Any], target: Target, limits: Limi
         found = found.nonredundant(**limits)
     if "min_lift" in choice:
         found = found.where(min_lift=choice["min_lift"])
-    if choice.get("significant") or "alpha" in choice:
-        found = found.significant(choice.get("alpha", 0.05), **limits)
+    test = {name: choice[name] for name in ("alpha", "correction", "against") if name in choice}
+    if choice.get("significant") or test:
+        found = found.significant(**test, **limits)
     if "max_overlap" in choice:
         found = found.top(
             target.limit or 0,

@@ -1,5 +1,6 @@
 """The file of transactions that a command reads, and how to read it."""
 
+import re
 from typing import Any
 
 import click
@@ -18,8 +19,13 @@ class Source:
         for name in ("columns", "names"):
             if name in options:
                 options[name] = [column.strip() for column in options[name].split(",")]
+        if "columns" in options:
+            options["columns"] = list(map(_column, options["columns"]))
         if "id" in options:
-            options["id"] = list(options["id"]) if len(options["id"]) > 1 else options["id"][0]
+            ids = list(map(_column, options["id"]))
+            options["id"] = ids if len(ids) > 1 else ids[0]
+        if "item" in options:
+            options["item"] = _column(options["item"])
         if "bins" in options:
             options["bins"] = _bins(options["bins"])
 
@@ -30,9 +36,14 @@ class Source:
         return data
 
 
+def _column(text: str) -> int | str:
+    """The library takes a number for a column of that name if there is one, else for a position."""
+    return int(text) if re.fullmatch("0|[1-9][0-9]{0,17}", text) else text
+
+
 def _bins(typed: tuple[str, ...]) -> Any:
     parts = (text.rpartition("=") for text in typed)
-    rules = {column.strip(): _binning_rule(rule) for column, _, rule in parts}
+    rules = {_column(column.strip()): _binning_rule(rule) for column, _, rule in parts}
     if "" in rules and len(typed) > 1:
         raise click.UsageError("Give one --bins RULE for all columns, or COLUMN=RULE for each.")
     return rules.get("", rules)
@@ -52,7 +63,7 @@ reading = group(
     option(
         "--id", "COLUMN", "The column that names a transaction. May be repeated.", multiple=True
     ),
-    option("--item", "COLUMN", "The column that holds the items."),
+    option("--item", "COLUMN", "The column that holds the items: a name, or a position from 0."),
     option("--columns", "A,B,...", "The columns of a table or one-hot file to use. Default: all."),
     option(
         "--bins",
