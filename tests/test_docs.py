@@ -2,10 +2,14 @@
 
 import re
 import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+
+from fimcore.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -39,3 +43,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     links = LOCAL_LINK.findall(FENCED.sub("", page.read_text("utf-8")))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_lists_exactly_the_flags():
+    page = (ROOT / "docs" / "cli.md").read_text("utf-8")
+    reference = page.partition("\n## Every flag\n")[2].partition("\n## ")[0]
+    listed = re.findall(r"`(--?[\w-]+)", "\n".join(re.findall(r"^\|[^|]*", reference, re.M)))
+    options = [option for command in main.commands.values() for option in command.params]
+    names = {name for option in options for name in (*option.opts, *option.secondary_opts)}
+    assert set(listed) == {name for name in names if name.startswith("-")}
+
+
+def test_the_estimator_is_imported_when_first_named():
+    code = (
+        "import sys, fimcore.summaries; assert 'sklearn' not in sys.modules;"
+        "fimcore.summaries.estimator.PatternFeatures"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
