@@ -3,14 +3,16 @@
 import itertools
 import os
 import signal
-import threading
+import sys
 import time
+import traceback
 from unittest import mock
 
 import numpy as np
 import pytest
 
 import fimcore
+from fimcore.parallel.pool import Team
 from fimcore.run import Run
 
 CTRL_C_SECONDS = 0.2
@@ -27,8 +29,16 @@ def random_rows(n_rows, n_items, density):
 ENDLESS = {"data": random_rows(400, 120, 0.7), "min_count": 2}
 
 
+def n_working_threads():
+    """Those that fimcore has started, and that are still inside their work."""
+    callers = (
+        traceback.walk_stack(top.f_back) for top in sys._current_frames().values() if top.f_back
+    )
+    return sum(frame.f_code is Team._guard.__code__ for stack in callers for frame, _ in stack)
+
+
 def assert_usable():
-    assert not [thread for thread in threading.enumerate() if thread.name == "fimcore"]
+    assert not n_working_threads()
     assert fimcore.mine([[1, 2], [1]], min_count=1, kind="closed").to_dict() == {
         frozenset({1}): 2,
         frozenset({1, 2}): 1,

@@ -388,5 +388,5 @@ def test_rules_are_chosen_and_shown_by_lift(tmp_path):
 def test_one_thread_also_writes_alone(command, monkeypatch):
     Path("long.dat").write_text(" ".join(map(str, range(17))))
     monkeypatch.setattr("fimcore.machine.usable_cores", lambda: 4)
-    monkeypatch.setattr("threading.Thread.start", lambda _: pytest.fail("a thread was started"))
+    monkeypatch.setattr("_thread.start_new_thread", lambda *_: pytest.fail("a thread was started"))
     assert len(lines(f"{command} long.dat -c 1 --threads 1")) > 100_000

@@ -24,7 +24,7 @@ import fimcore
 from fimcore import InputError
 from fimcore.results import Origin, lines, output, parquet
 from fimcore.results.text import fimi_tokens
-from limits import posix_only
+from limits import n_working_threads, posix_only
 from made_results import make, row_lists
 
 ROWS = [(("a",), 7), (("a", "a label too long for a string view"), 50), (("é",), 100)]
@@ -258,13 +258,12 @@ def test_text_is_the_same_in_chunks_on_threads(monkeypatch, tmp_path, format):
     monkeypatch.setattr("fimcore.machine.usable_cores", lambda: 3)
     rules.write(tmp_path / "chunks", format)
     assert (tmp_path / "chunks").read_bytes() == (tmp_path / "whole").read_bytes()
-    before = threading.active_count()
     chunks = lines.text_chunks([rules._table()], format)
     next(chunks), next(chunks)
-    assert threading.active_count() == before + 3
+    assert n_working_threads()
     chunks.close()
-    assert threading.active_count() == before
+    assert not n_working_threads()
     monkeypatch.setattr(lines, "format_lines", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         rules.write(tmp_path / "failed", format)
-    assert threading.active_count() == before
+    assert not n_working_threads()

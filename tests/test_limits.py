@@ -103,9 +103,10 @@ def test_ctrl_c_stops_every_phase_from_reading_to_collecting(tmp_path):
 
 @posix_only
 def test_ctrl_c_while_waiting_for_a_thread_still_waits_for_it():
-    run, ended = Run(), []
+    run, began, ended = Run(), threading.Event(), []
 
     def work():
+        began.set()
         time.sleep(0.03)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
         while not run.stopped:
@@ -114,10 +115,17 @@ def test_ctrl_c_while_waiting_for_a_thread_still_waits_for_it():
         ended.append(True)
 
     previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt), Team(run) as team:
+    with pytest.raises(KeyboardInterrupt), Team(run) as team:  # noqa: PT012
         team.start(work)
+        began.wait()
     signal.signal(signal.SIGUSR1, previous)
     assert ended
+
+
+def test_threads_run_none_of_the_code_of_threading_that_ctrl_c_can_break(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "__init__", None)
+    found = fimcore.count(random_rows(400, 40, 0.5), min_count=4, threads=2)
+    assert found.stats["threads"] == 2
 
 
 def test_a_streams_consumer_is_off_the_clock(monkeypatch):

@@ -1,5 +1,6 @@
 """Threads that end with the call, and a parallel map on them."""
 
+import _thread
 import itertools
 import sys
 import threading
@@ -27,21 +28,24 @@ _TASKS_AHEAD_PER_THREAD = 2
 
 class Team:
     """Threads beside the calling one. The first error in any of them stops all, and leaving
-    the `with` block joins them and raises it."""
+    the `with` block waits for their work and raises it.
+
+    `threading.Thread` runs Python code as it is started, joined and freed. Ctrl-C in that code can
+    be lost, or leave the thread blocked for ever, so these threads come from `_thread`.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._threads: list[tuple[threading.Thread, threading.Lock]] = []
+        # Each thread's work, and a lock that it holds while working and that `_join` then keeps.
+        self._threads: list[tuple[list[Callable[[], None]], threading.RLock]] = []
         self._errors: list[BaseException] = []
 
     def start(self, work: Callable[[], None]) -> bool:
-        """Run `work` on a new thread. False if the system has none to give."""
-        working = threading.Lock()
-        working.acquire()
-        thread = threading.Thread(None, self._guard, "fimcore", (work, working), daemon=True)
-        self._threads.append((thread, working))
+        """Run `work` on a new thread, unless the block has ended by the time that the thread
+        begins. False if the system has no thread to give."""
+        self._threads.append(thread := ([work], threading.RLock()))
         try:
-            thread.start()
+            _thread.start_new_thread(self._guard, thread)
         except RuntimeError:
             return False
         return True
@@ -69,9 +73,11 @@ class Team:
             raise self._errors.pop() from None
         self._errors.clear()
 
-    def _guard(self, work: Callable[[], None], working: "threading.Lock") -> None:
+    def _guard(self, work: list[Callable[[], None]], working: "threading.RLock") -> None:
+        if not working.acquire(blocking=False):
+            return
         try:
-            work()
+            work.pop()()  # so that nothing of it is held once the lock is free
         except Stopped:
             pass
         except BaseException as error:
@@ -81,12 +87,11 @@ class Team:
             working.release()
 
     def _join(self, while_waiting: Callable[[], None]) -> None:
-        # Ctrl-C in `join` makes Python 3.11 take a running thread for ended.
-        for thread, working in self._threads:
-            while thread.is_alive() and not working.acquire(timeout=WAKE_SECONDS):
+        """May be interrupted anywhere and called again."""
+        for work, working in self._threads:
+            while not working.acquire(timeout=WAKE_SECONDS):
                 while_waiting()
-            if thread.is_alive():
-                thread.join()
+            work.clear()
 
     def _abandon(self) -> None:
         self._run.stop()

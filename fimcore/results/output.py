@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO, TypeAlias, cast
 
 from fimcore import checks
@@ -92,7 +93,8 @@ def _replacement(path: str, old_mode: int | None) -> Iterator[BinaryIO]:
     temporary = os.path.join(os.path.dirname(target), f".fimcore-{os.urandom(8).hex()}.tmp")
     mode = 0o666 if old_mode is None else old_mode
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        # An opener written in Python would lose the descriptor to Ctrl-C.
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             yield file
             if old_mode is not None:
                 # Or a power cut could leave neither the old contents nor the new.

@@ -10,7 +10,6 @@ import random
 import signal
 import sys
 import tempfile
-import threading
 import time
 import traceback
 import tracemalloc
@@ -21,6 +20,7 @@ from unittest import mock
 import fimcore
 from fimcore.parallel import scheduler
 from fimcore.run import Run
+from limits import n_working_threads
 from stress.operations import operations
 
 N_IN_TURN = 250
@@ -114,7 +114,7 @@ def check(trial, operation, tally):
     gc.collect()
     assert not any(run.used_bytes for run in runs), "memory is still held"
     assert len(os.listdir("/dev/fd")) <= n_files, "a file is still open"
-    assert "fimcore" not in [thread.name for thread in threading.enumerate()], "a thread is left"
+    assert not n_working_threads(), "a thread is left"
     operation(threads=2)
 
 
