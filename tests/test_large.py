@@ -283,6 +283,8 @@ FILES = {
     "blank lines": (words("\t"), {"fold_case": True, "keep_empty": True}),
     "SPMF": (b"@CONVERTED_FROM_TEXT\n" + fimi(baskets()) + b"@ITEM=3=tea\n", {}),
     "JSON lists": ("\n".join(map(json.dumps, [*baskets(), ["1", None]])).encode(), {}),
+    "integers as pandas pads them": (b"1,2,3\n1,2.0,\n4,,\n" * 200, {}),
+    "long with a line of totals": (csv([*long_lines(), ("Total", 800)]), LONG),
     "long": (csv([*long_lines(), ("", 77), ("last", "")]), LONG),
     "long with late text": (csv([*((o[1:], i) for o, i in long_lines()), ("07", "x")]), LONG),
     "long with a late cell of two lines": (csv([*long_lines(), ("o1", '"a\nb"')] * 2), LONG),
@@ -308,6 +310,7 @@ def assert_same_data(stored, whole):
 
 
 @pytest.mark.parametrize("name", FILES)
+@pytest.mark.filterwarnings("ignore:.* without an id left out")
 def test_formats(name, tmp_path):
     content, options = FILES[name]
     (tmp_path / "data").write_bytes(content)
@@ -316,6 +319,12 @@ def test_formats(name, tmp_path):
     whole = fimcore.read(tmp_path / "data", **options)
     assert_same_data(stored, whole)
     assert (list(stored), stored[3:0:-1].to_dict()) == (list(whole), whole[3:0:-1].to_dict())
+
+
+def test_merged_cells_are_refused_on_disk_too():
+    lines = [(f"o{n}" if item == "a" else "", item) for n in range(300) for item in "ab"]
+    with cramped(), pytest.raises(fimcore.InputError, match=r"300 lines .* merged"):
+        fimcore.read(io.BytesIO(csv(lines)), **LONG)
 
 
 def test_a_late_fault_is_reported_with_its_line():
@@ -457,6 +466,7 @@ def test_a_part_is_freed_before_the_next_is_made(path, kind, monkeypatch):
 
 
 @pytest.mark.parametrize("on_disk", [False, True])
+@pytest.mark.filterwarnings("ignore:.* without an id left out")
 def test_partition_folders_are_columns(on_disk, tmp_path):
     lines = {
         "day": [1, 1, 2, 2, 2, None],

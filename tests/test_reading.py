@@ -237,7 +237,56 @@ def test_rows_that_resemble_units_and_totals_are_kept(read):
         assert len(read(f"p,q\n{rows}\n", "table", header=True)) == 3
     assert len(read("p,q\n-,-\nA,1\nB,2\nTotal,3\n", "table", skip_rows=0)) == 4
     with pytest.warns(UserWarning, match="line 1: .*skip_rows=1"):
-        assert len(read("corner shop\n" + "a,b\n" * 600)) == 601
+        assert len(read("corner shop\n" + "a,b\n" * 60)) == 61
+
+
+@pytest.mark.parametrize(
+    ("layout", "clean", "footer"),
+    [
+        ("long", "day,order,product\nx,1,a\nx,1,b\nx,2,a\n", "Total,4,"),
+        ("long", "day,order,product\nx,1,7\nx,1,8\nx,2,7\n", '"Total","4","22"\n,,'),
+        ("long", "order,product\n1,a\n1,b\n2,a\n", "Total,3"),
+        ("long", "order,product\n1,a\n1,b\n2,a\n", "\n(3 rows)"),
+        ("long", "order,product\n1,a\n1,b\n2,a\n", "Exported on Monday, 4 May"),
+        ("table", "age,sex\n1,m\n2,f\n3,m\n", "\nSource: census, 2020"),
+    ],
+)
+def test_footers_are_no_transactions(read, layout, clean, footer):
+    options = {"id": "order", "item": "product"} if layout == "long" else {}
+    data = read(f"{clean}{footer}\n", layout, **options)
+    assert sets(data) == sets(read(clean, layout, **options))
+    assert "1 line of totals or remarks skipped" in data.notes
+
+
+def test_a_last_order_without_an_item_counts(read):
+    lines = "day,order,product\nx,1,a\nx,1,b\nx,2,\n"
+    assert sets(read(lines, "long", id="order", item="product")) == [{"a", "b"}, set()]
+
+
+@pytest.mark.parametrize(
+    "baskets", [[[1, 2, 3], [1, 2], [3]], [["a", "b", "c"], ["b", "c"], ["a"]]]
+)
+def test_baskets_as_pandas_saves_them(read, baskets):
+    frame = pytest.importorskip("pandas").DataFrame([[*row, None, None][:3] for row in baskets])
+    for header in (True, False):
+        assert sets(read(frame.to_csv(index=False, header=header))) == list(map(set, baskets))
+    with pytest.raises(InputError, match="first column numbers the rows"):
+        read(frame.to_csv())
+    assert sets(read("0,1,2\n0,2\n1.5,1.0\n")) == [{"0", "1", "2"}, {"0", "2"}, {"1.5", "1.0"}]
+
+
+def test_lines_without_an_id_are_never_dropped_in_silence(read):
+    with pytest.warns(UserWarning, match="2 lines without an id"):
+        assert sets(read("id,item\n1,a\n1,b\n,c\n,d\n", "long")) == [{"a", "b"}]
+    with pytest.raises(InputError, match="merged"):
+        read("id,item\n1,a\n,b\n,c\n2,a\n,b\n", "long")
+
+
+@pytest.mark.parametrize("name", ["sets.parquet", "sets.txt"])
+def test_a_result_is_not_taken_for_baskets(tmp_path, name):
+    fimcore.mine([["a", "b"], ["a"]], min_count=1).write(tmp_path / name)
+    with pytest.raises(InputError, match=r"saved result|not baskets"):
+        fimcore.read(tmp_path / name)
 
 
 def test_columns_read_as_baskets_are_pointed_out(read):
@@ -325,6 +374,10 @@ def test_parquet_and_json_lines(read, tmp_path):
         ("x;y\n1.500;a\n", {"layout": "table"}, "line 2: .*decimal="),
         ("1,\n2,a\n3,a\n", {"layout": "long"}, "line 2: .*skip_rows=0"),
         ("a,b;c\n", {}, "sep="),
+        ("Sales, May\n" + "a b\n" * 30, {}, "title, pass skip_rows=1"),
+        ("Item(s),Item 1,Item 2\n2,a,b\n1,a,\n", {}, r"line 1: .*'Item\(s\)'"),
+        ('"a,b"\n"a,c"\nd\n', {}, "one pair of quotes"),
+        ("a b\n", {"skip_rows": 9}, "skip_rows=9 leaves no line"),
         ("1 2 -1 3 -1 -2\n4 -1 -2\n", {}, "SPMF sequence"),
         ("1 2:10:3 7\n3:4:4\n", {}, "SPMF utility"),
         ("['a', 'b']\n['c']\n", {}, "brackets.*sep="),

@@ -146,7 +146,8 @@ def test_an_endless_iterable_meets_the_limits():
 @any_frame
 def test_from_long(frame):
     table = frame({"Order": [1, 2, 1, 3, None, 1], "item": ["a", "a", "b", None, "z", "a"]})
-    data = Transactions.from_long(table, id="order", item="item")
+    with pytest.warns(UserWarning, match="1 line without an id"):
+        data = Transactions.from_long(table, id="order", item="item")
     assert (list(data), data.labels) == ([("a", "b"), ("a",), ()], ("a", "b"))
     assert data.ids.tolist() == [1, 2, 3]
     assert data[1:].ids.tolist() == [2, 3]

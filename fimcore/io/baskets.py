@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fimcore.io.cells import Cells, cell_batches, native_cells, split
-from fimcore.io.margins import question_columns, question_first_lines
+from fimcore.io.cells import Cells, cell_batches, native_cells
+from fimcore.io.headings import heading_lines, question_columns, question_first_lines
 from fimcore.io.options import ReadOptions
-from fimcore.io.text import SEPARATORS, Text, tidy, typed
+from fimcore.io.text import SEPARATORS, Text, tidy, typed_items
 from fimcore.transactions.notes import note
 from fimcore.transactions.rows import Rows, clean, warn_of_case
 
@@ -21,7 +21,6 @@ _CLEAR_LEAD = 4
 _CLEAR_LEAD_OF_SPACE = 20
 # Compiled when first used, to keep importing quick.
 _QUOTED = r'"(?<![^\s;|,]")[^"\n]*"'
-_NUMBERED_HEADING = r"(?i)(item|product|col|column|v)[ _.]?\d+"
 _SPMF_NAME = r"@ITEM=(\d+)=(.*)"
 _SPMF_REMARKS = ("@", "#", "%")
 # Lines that would split into items, but wrong ones; and what they are.
@@ -29,6 +28,7 @@ _LOOKALIKES = {
     r"\d[-\d ]* -1 -2": "an SPMF sequence file, whose order itemsets cannot keep",
     r"[\d ]+:[\d.]+:\d[\d.]*( [\d. ]+)?": "an SPMF utility file, with amounts after the items",
     r""""?(\[[^][]*\]|\{[^{}]*\})"?""": "lists in brackets that are not JSON Lines",
+    r".* \(\d+(, [-\d.e]+)*\)": "itemsets or rules with their counts, not baskets",
 }
 
 
@@ -39,7 +39,7 @@ Batch: TypeAlias = tuple[Rows, NDArray[np.bool_]]
 def read_baskets(text: Text, options: ReadOptions) -> Rows:
     ((raw, is_basket),) = basket_batches(text, options, None)
     labels: list[Any] = list(raw.labels)
-    rows = clean(text.run, raw.offsets, raw.codes, typed(labels), options.fold_case)
+    rows = clean(text.run, raw.offsets, raw.codes, typed_items(labels), options.fold_case)
     if not is_basket.all():
         rows.offsets = rows.offsets[np.append(True, is_basket)]
     warn_of_case(rows).notes += raw.notes
@@ -58,7 +58,7 @@ def basket_batches(text: Text, options: ReadOptions, size: int | None) -> Iterat
         skipped = next((n for n, line in enumerate(text.sample) if not line.startswith("# ")), 0)
         text.skip(skipped)
     separator = options.sep or text.declared_separator or _separator(text)
-    heading = _heading_lines(text, separator, options)
+    heading = heading_lines(text, separator, options.header)
     text.skip(heading)
     for cells in cell_batches(text, separator, size):
         has_text = _lines_with_text(cells)
@@ -81,6 +81,12 @@ def _refuse_lookalikes(text: Text) -> None:
                 f"this looks like {what}. Write each basket as its items alone, or name the "
                 "separator with sep= to take every character as it stands."
             )
+    divided = [line for line in lines if re.search(f"[{SEPARATORS}]", line)]
+    if len(divided) > 1 and all(re.fullmatch(r'"[^"]*"', line) for line in divided):
+        raise text.error(
+            "each basket is in one pair of quotes, as from a sheet of one column, which makes it "
+            'one item. Remove the quotes, or pass sep="," if these are single items.'
+        )
 
 
 def _lines_with_text(cells: Cells) -> NDArray[np.bool_]:
@@ -124,34 +130,13 @@ def _separator(text: Text) -> str:
         rival = " "
     else:
         return first
+    is_in_title = text.sample[0].count(first) == counts[first]
     raise text.error(
         f"items could be separated by {first!r} or by {rival!r}. "
         f"Say which, with sep={first!r} or sep={rival!r}."
+        + f" If the first line is a title, pass skip_rows={text.skipped + 1}."
+        * is_in_title
     )
-
-
-def _heading_lines(text: Text, separator: str, options: ReadOptions) -> int:
-    """How many lines to skip for a header that was declared, or that reads `item1,item2,...`."""
-    for number, line in enumerate(text.sample if options.header is not False else (), 1):
-        if cells := [cell for cell in _cells_of(line, separator) if cell]:
-            if options.header or _is_numbered_heading(cells, text.sample[number:]):
-                return number
-            break
-    return 0
-
-
-def _is_numbered_heading(cells: list[str], later_lines: list[str]) -> bool:
-    stem = re.fullmatch(_NUMBERED_HEADING, cells[0])
-    if stem is None or len(cells) < 2 or not later_lines:
-        return False
-    numbered = [cell.removeprefix(stem[1]).lstrip(" _.") for cell in cells]
-    return numbered == [str(n + 1) for n in range(len(cells))] and not any(
-        re.search(_NUMBERED_HEADING, line) for line in later_lines
-    )
-
-
-def _cells_of(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(split([line[:100_000]], separator), [])]
 
 
 def _is_spmf(text: Text) -> bool:

@@ -15,8 +15,8 @@ from fimcore.io.fimi import parse_block
 from fimcore.io.formats import from_frame, is_arff, naming_the_file
 from fimcore.io.options import ReadOptions
 from fimcore.io.source import Source
-from fimcore.io.spilling import Spiller
-from fimcore.io.text import Text
+from fimcore.io.spilling import FromText, Spiller
+from fimcore.io.text import Text, typed, typed_items
 from fimcore.run import Run
 from fimcore.transactions import baskets, containers
 from fimcore.transactions.frames import Frame, as_frame, positions
@@ -62,25 +62,27 @@ def spill(run: Run, source: Source, options: ReadOptions) -> Spill | None:
     return None
 
 
-def _readers(run: Run, source: Source, options: ReadOptions) -> Iterator[tuple[bool, Fill]]:
-    """The readers to try in turn, each with whether it gives labels as text."""
+def _readers(
+    run: Run, source: Source, options: ReadOptions
+) -> Iterator[tuple[FromText | None, Fill]]:
+    """The readers to try in turn, each with what converts its labels if they are text."""
     if options.layout not in ("baskets", "long"):
         return
     if source.is_parquet():
-        yield False, partial(_parquet, source, options)
+        yield None, partial(_parquet, source, options)
         return
     if options.allow_fimi():
-        yield False, partial(_fimi, source, options)
+        yield None, partial(_fimi, source, options)
     text = Text(run, source, options.encoding, options.skip_rows or 0)
     if is_arff(text):
         return
     first = json_lines.first_json_value(text)
     if first is not None:
-        yield False, partial(_json, text, options, first)
+        yield None, partial(_json, text, options, first)
     elif options.layout == "long":
-        yield True, partial(_delimited, text, options)
+        yield typed, partial(_delimited, text, options)
     elif options.item is None:
-        yield True, partial(_baskets, text, options)
+        yield typed_items, partial(_baskets, text, options)
 
 
 def _fimi(source: Source, options: ReadOptions, spiller: Spiller) -> bool:

@@ -1,122 +1,24 @@
-"""Lines around the data that would pass for data: titles, units and totals."""
+"""Lines around a table that would pass for data: units, totals and remarks."""
 
 import re
-from collections.abc import Iterable
-from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fimcore.io.cells import Cells
-from fimcore.io.text import Text
+from fimcore.io.cells import split
+from fimcore.io.text import Text, tidy
 from fimcore.transactions.coding import Coded
-from fimcore.transactions.notes import warn
 
 NUMBER = r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?"
 GAPS = ("", "?", "NA", "N/A", "NaN", "nan", "null", "NULL")
 
-# So many lines must agree before the first is called different.
-_LINES_FOR_A_PATTERN = 10
-_MAX_TITLE_LINES = 3
-# One in so many.
-_RARE = 25
-# A line of items that are nowhere else is remarkable if at most one in so many is like that.
-_LINES_PER_LONE_LINE = 500
-# Compiled when first used, to keep importing quick.
-_TITLE_WORD = (
-    r"(?i)\b(baskets?|transactions?|orders|purchases|sales|items|products|report|export(ed)?)\b"
-)
-_TITLE_MARKS = (_TITLE_WORD, r"[A-Z]", r":( |$)", r"\b(19|20)\d\d\b", r"\S+ \S+ \S+ \S", "```")
 _UNIT_SIGN = r"[\W_]*|\(\D*\)|\[\D*\]"
 _TOTAL = r"(?i)^((.+ )?(sub)?totals?|sum):?$"
-
-
-def question_first_lines(text: Text, cells: Cells, lines: NDArray[np.intp], separator: str) -> None:
-    """Baskets have no header, so a title or a table's header would silently become items.
-
-    `lines` are those that are not blank.
-    """
-    if len(lines) < 3:
-        return
-    gaps = np.flatnonzero(np.diff(lines) > 1)
-    set_apart = len(gaps) == 1 and gaps[0] < _MAX_TITLE_LINES
-    last = int(gaps[0]) if set_apart else 0
-    # Codes follow first appearance, so the first lines have the lowest.
-    end = cells.offsets[lines[last] + 1]
-    n_first = int(cells.codes[:end].max()) + 1
-    later = cells.codes[end:]
-    recurring = set(np.flatnonzero(np.bincount(later[later < n_first])).tolist())
-    words = {code for code in range(n_first) if any(map(str.isalpha, cells.texts[code]))}
-    own = [cells.texts[code] for code in words - recurring]
-    # Between spaces, a title falls into words, of which one or two may be items too.
-    if not own or (words & recurring and (separator != " " or 2 * len(own) <= len(words))):
-        return
-    others = [*(cells.texts[code] for code in recurring), *cells.texts[n_first:]]
-    is_long = len(lines) > _LINES_FOR_A_PATTERN
-    widths = np.diff(cells.offsets)[lines]
-    # Where hardly anything recurs, it says nothing that the first line's words do not.
-    repetitive = is_long and 2 * len(cells.texts) < len(cells.codes)
-    even = separator != " " and 1 < len(words) >= widths[0] - 1 and (widths == widths[0]).all()
-    is_phrase = separator == " " or set_apart or len(words) <= 2
-    lone = _lone_lines(cells, lines)
-    # A title may go on below its first line.
-    n_opening = 1 + int(np.append(lone[1:_MAX_TITLE_LINES], False).argmin())
-    opening = [_texts_of(cells, line) for line in lines[1:n_opening]] if is_long else []
-    ordinary = set(others).difference(*opening)
-    marks = _TITLE_MARKS if is_long else [_TITLE_WORD]
-    # Where a lone line is rare to begin with, a mark need only be rare too.
-    allowed = len(ordinary) // _RARE if _RARE * lone[n_opening:].sum() < len(lines) else 0
-    stands_out = partial(_stands_out, others=ordinary, marks=marks, allowed=allowed)
-    if (
-        (is_long and (set_apart or all(map(str.isdigit, filter(None, others)))))
-        or (repetitive and even)
-        or (is_phrase and stands_out(own))
-    ):
-        while not set_apart and opening and stands_out(opening.pop(0)):
-            last += 1
-        line = text.skipped + int(lines[last]) + 1
-        raise text.error(
-            'this looks like a title or a header. Pass layout="long", "onehot" or "table" if the '
-            f"file is a table, skip_rows={line} to skip it, or header=False if it is a basket.",
-            line,
-        )
-    if is_phrase and lone[0] and lone.sum() * _LINES_PER_LONE_LINE <= len(lines):
-        line = text.skipped + int(lines[0]) + 1
-        cause = f"no other line holds these items. If it is a title, pass skip_rows={line}."
-        warn(str(text.error(cause, line)))
-
-
-def question_columns(text: Text, separator: str) -> None:
-    """A table without a header has lines of one width, in most of which some value repeats."""
-    rows = [list(filter(None, map(str.strip, line.split(separator)))) for line in text.sample]
-    rows = list(filter(None, rows))
-    if len(rows) <= _LINES_FOR_A_PATTERN or separator == " " or len(set(map(len, rows))) > 1:
-        return
-    if 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows):
-        cause = (
-            f"every line has {len(rows[0])} values, some of them equal, as in a table. If it is "
-            'one, pass layout="table" or "onehot"; header=False says that these are baskets.'
-        )
-        warn(str(text.error(cause)))
-
-
-def _texts_of(cells: Cells, line: int) -> list[str]:
-    return [cells.texts[code] for code in cells.codes[slice(*cells.offsets[line : line + 2])]]
-
-
-def _stands_out(own: list[str], others: set[str], marks: Iterable[str], allowed: int) -> bool:
-    """Whether the texts have a mark of a title that at most `allowed` other items have."""
-    if not set(map(str.casefold, own)).difference(map(str.casefold, others)):
-        return False
-    held = (mark for mark in map(re.compile, marks) if any(map(mark.search, own)))
-    return any(sum(map(bool, map(mark.search, others))) <= allowed for mark in held)
-
-
-def _lone_lines(cells: Cells, lines: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Which lines hold only items that occur once."""
-    recurs = (np.bincount(cells.codes) > 1) & np.fromiter(map(bool, cells.texts), bool)
-    return ~np.logical_or.reduceat(recurs[cells.codes], cells.offsets[lines])
+# What databases and reports write below a table.
+_REMARK = (
+    r"(?i)\(?\d+ rows?( affected| selected)?[.)]?$|(sources?|notes?):"
+    r"|(generated|exported|printed|created) (on|by|at)\b"
+)
 
 
 def is_row_of_units(row: list[str], below: list[list[str]]) -> bool:
@@ -134,8 +36,11 @@ def is_row_of_units(row: list[str], below: list[list[str]]) -> bool:
     return len(below) > 1 and (only_signs or n_words_over_numbers > 1)
 
 
-def totals_among_lines(columns: list[Coded]) -> NDArray[np.bool_]:
-    """The lines of a long table with "Total" for an id and no item, in the last column."""
+def totals_among_lines(
+    text: Text, separator: str, columns: list[Coded], id_position: int
+) -> NDArray[np.bool_]:
+    """The lines of a long table with "Total" for an id and no item, and a last line of totals or
+    with a remark. The items are the last of `columns`, and the first is at `id_position`."""
     import pyarrow.compute as pc
 
     *ids, items = columns
@@ -145,24 +50,34 @@ def totals_among_lines(columns: list[Coded]) -> NDArray[np.bool_]:
         rows = itemless[column.codes[itemless] >= 0]
         texts = column.values.take(column.codes[rows])
         totals[rows] |= np.asarray(pc.match_substring_regex(texts, _TOTAL))
+    if (row := _last_filled(ids[:1])) is None or not _is_unique(ids[0], row):
+        return totals
+    label, item = _value(ids[0], row), _value(items, row)
+    if re.match(_REMARK, label):
+        totals[row] = True
+    elif not item or re.fullmatch(NUMBER, item):
+        if not re.match(_TOTAL, label) and (not item or _is_unique(items, row)):
+            # "Total" may stand in a column that was not read.
+            cells = list(map(tidy, next(split([text.last_line[:100_000]], separator))))
+            label = next(filter(None, cells)) if label in cells[id_position:][:1] else label
+        totals[row] |= bool(re.match(_TOTAL, label))
     return totals
 
 
 def totals_below_table(text: Text, columns: list[Coded], is_onehot: bool) -> NDArray[np.bool_]:
-    """The last row, if it holds "Total" and otherwise only numbers."""
-    filled: Any = np.logical_or.reduce([column.codes >= 0 for column in columns])
-    totals = np.zeros(len(filled), bool)
-    if np.count_nonzero(filled) < 3:
+    """The last row, if it is a remark, or holds "Total" and otherwise only numbers."""
+    totals = np.zeros(len(columns[0].codes), bool)
+    row = _last_filled(columns)
+    if row is None:
         return totals
-    row = np.flatnonzero(filled)[-1]
-    cells = [(c, c.values[c.codes[row]].as_py()) for c in columns if c.codes[row] >= 0]
+    cells = [(column, _value(column, row)) for column in columns if column.codes[row] >= 0]
     (column, label), *others = cells
-    if (
-        not re.match(_TOTAL, label)
-        or np.count_nonzero(column.codes == column.codes[row]) > 1
-        or any(re.search(r"[^\W\d]", cell) for _, cell in others)
-        or len(columns) == 1
-    ):
+    if len(columns) == 1 or not _is_unique(column, row):
+        return totals
+    if re.match(_REMARK, label):
+        totals[row] = True
+        return totals
+    if not re.match(_TOTAL, label) or any(re.search(r"[^\W\d]", cell) for _, cell in others):
         return totals
     if len(cells) == len(columns) and not is_onehot:
         raise text.error(
@@ -171,3 +86,17 @@ def totals_below_table(text: Text, columns: list[Coded], is_onehot: bool) -> NDA
         )
     totals[row] = True
     return totals
+
+
+def _last_filled(columns: list[Coded]) -> int | None:
+    """None unless two rows come before it."""
+    rows = np.flatnonzero(np.logical_or.reduce([column.codes >= 0 for column in columns]))
+    return int(rows[-1]) if len(rows) > 2 else None
+
+
+def _value(column: Coded, row: int) -> str:
+    return str(column.values[column.codes[row]].as_py()) if column.codes[row] >= 0 else ""
+
+
+def _is_unique(column: Coded, row: int) -> bool:
+    return bool(np.count_nonzero(column.codes == column.codes[row]) == 1)

@@ -31,6 +31,11 @@ class ParquetTable:
         schemas = []
         for origin in self._files:
             with self._open(origin) as file:
+                if b"fimcore.version" in (file.metadata.metadata or {}):
+                    raise source.error(
+                        "this is a saved result, not transactions. Open it with fimcore.load, "
+                        "or with the command `fimcore show`."
+                    )
                 schema = file.schema_arrow.remove_metadata()
                 for name, value in self._partitions.get(origin, {}).items():
                     if name not in schema.names:

@@ -21,8 +21,7 @@ from fimcore.run import Run
 from fimcore.transactions.arrow import bytes_of
 from fimcore.transactions.coding import Coded, encode
 from fimcore.transactions.frames import Frame
-from fimcore.transactions.long import id_and_item_positions
-from fimcore.transactions.notes import note
+from fimcore.transactions.long import id_and_item_positions, note_lines_without_id
 from fimcore.transactions.row_file import Blocks, Budget, RowFile
 from fimcore.transactions.rows import Rows, take, take_rows, uses_of
 
@@ -42,6 +41,7 @@ def spill_long(
     options: ReadOptions,
 ) -> None:
     run = spiller.run
+    n_lines: list[tuple[int, int]] = [(0, 0)]  # of each batch, without an id and with one
 
     def lines_of(read: Callable[[], tuple[Frame, tuple[str, ...]]]) -> Rows:
         frame, notes = read()
@@ -50,7 +50,8 @@ def spill_long(
         items = encode(run, frame.column(item_position), frame.names[item_position])
         has_id = np.logical_and.reduce([column.codes >= 0 for column in ids])
         codes = items.codes[has_id]
-        spiller.note(notes + note(len(has_id) - len(codes), "line{s} without an id left out"))
+        spiller.note(notes)
+        n_lines.append((len(has_id) - len(codes), len(codes)))
         if not len(codes):
             return Rows.none()
         uses = uses_of(codes, len(items.values))
@@ -61,6 +62,8 @@ def spill_long(
 
     batches = (partial(lines_of, read) for read in frames)
     _regroup(spiller, batches, _most_buckets(spiller.budget), 1, "parsing")
+    n_lost, n_kept = map(sum, zip(*n_lines, strict=True))
+    spiller.note(note_lines_without_id(n_lost, n_kept, int(spiller.file.sizes[0, 0])))
     pa.default_memory_pool().release_unused()
 
 

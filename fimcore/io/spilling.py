@@ -5,19 +5,20 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from _fimcore.data import intake
 from fimcore.errors import LimitExceeded
-from fimcore.io.text import typed
 from fimcore.run import Run
 from fimcore.transactions.notes import Note, note, recoding_notes
 from fimcore.transactions.on_disk import Spill
 from fimcore.transactions.row_file import Budget, RowFile, bands
 from fimcore.transactions.rows import Rows, check_total, ordered_labels, uses_of
+
+FromText: TypeAlias = Callable[[list[str | None]], list[Any]]
 
 # Besides the label itself: its entries here, in the sorted labels and in a search's arrays.
 _BYTES_PER_LABEL = 150
@@ -28,9 +29,9 @@ _TOO_MANY_ITEMS = (
 
 
 class Spiller:
-    """Any thread may add rows. If `from_text`, labels become integers if all of them can."""
+    """Any thread may add rows. If their labels are text, `from_text` converts all at the end."""
 
-    def __init__(self, run: Run, from_text: bool, fold_case: bool) -> None:
+    def __init__(self, run: Run, from_text: FromText | None, fold_case: bool) -> None:
         self.run, self.budget = run, Budget.of(run)
         self.file = RowFile()
         #: How often each kind of `note` applies.
@@ -93,7 +94,7 @@ class Spiller:
     def finish(self) -> Spill:
         labels: list[Any] = list(self._number_of)
         self._number_of.clear()
-        labels = typed(labels) if self._from_text else labels
+        labels = self._from_text(labels) if self._from_text else labels
         labels = [label if n else None for label, n in zip(labels, self._uses, strict=True)]
         code_of, ordered, notes = ordered_labels(labels, self._uses if self._fold_case else None)
         counts = np.zeros(len(ordered), np.int64)

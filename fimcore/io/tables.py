@@ -61,11 +61,11 @@ def _frame(
     notes += note(int(dropped.sum()), "repeat{s} of the header skipped")
     if options.skip_rows is None:
         totals = (
-            margins.totals_among_lines(read)
+            margins.totals_among_lines(text, shape.separator, read, wanted[0])
             if long
             else margins.totals_below_table(text, read, options.layout == "onehot")
         )
-        notes += note(int(totals.sum()), "line{s} of totals skipped")
+        notes += note(int(totals.sum()), "line{s} of totals or remarks skipped")
         dropped |= totals
     if not options.keep_empty:
         blank = np.logical_and.reduce([column.codes < 0 for column in read])

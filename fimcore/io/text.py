@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, TextIO
 
 from fimcore.io.source import BLOCK_BYTES, Source
@@ -35,6 +36,8 @@ class Text:
         self.skipped = 0
         self.sample: list[str] = []
         self.skip(skip_rows)
+        if skip_rows and not self.sample:
+            raise self.error(f"skip_rows={skip_rows} leaves no line to read.")
         #: The separator that Excel's first line `sep=;` names.
         self.declared_separator = None
         if self.sample and (hint := _EXCEL_HINT.fullmatch(self.sample[0])):
@@ -84,6 +87,14 @@ class Text:
                 self.run.poll()
                 yield block if block.endswith("\n") else block + "\n"
 
+    @cached_property
+    def last_line(self) -> str:
+        """The last that holds more than separators. Finding it takes a pass over the text."""
+        line = ""
+        for block in self.blocks():
+            line = block.rstrip(f'{SEPARATORS} "\n').rpartition("\n")[2] or line
+        return line
+
     def line_of(self, text: str) -> int | None:
         """The number of the first line that holds `text`, for a message."""
         with self.open() as file:
@@ -112,6 +123,15 @@ def typed(texts: list[str | None]) -> list[Any]:
     if all(map(re.compile(PLAIN_INTEGER).fullmatch, filter(None, texts))):
         return [text and int(text) for text in texts]
     return texts
+
+
+def typed_items(texts: list[str | None]) -> list[Any]:
+    """As `typed`, for baskets: pandas writes 1 as 1.0 in those of their columns that have gaps."""
+    if not any(text.endswith(".0") for text in filter(None, texts)):
+        return typed(texts)
+    short = [text and text.removesuffix(".0") for text in texts]
+    numbers = typed(short)
+    return texts if numbers is short or "" in short else numbers
 
 
 def _first_with(lines: Iterable[str], text: str) -> int | None:

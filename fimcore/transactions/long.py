@@ -11,7 +11,7 @@ from fimcore.run import Run
 from fimcore.transactions import coding
 from fimcore.transactions.coding import Coded, encode
 from fimcore.transactions.frames import as_frame, is_a, positions
-from fimcore.transactions.notes import note
+from fimcore.transactions.notes import note, warn
 from fimcore.transactions.rows import Rows, clean, uses_of, warn_of_case
 
 
@@ -47,9 +47,21 @@ def from_long(run: Run, table: Any, id: Any, item: Any, fold_case: bool) -> Rows
         for unused in np.flatnonzero(uses_of(codes, len(labels)) == 0):
             labels[unused] = None
     rows = clean(run, offsets, codes, labels, fold_case)
-    rows.notes += note(lost, "line{s} without an id left out")
+    rows.notes += note_lines_without_id(lost, len(codes), len(ids.values))
     rows.ids = ids.values if len(keys) == 1 else None
     return warn_of_case(rows)
+
+
+def note_lines_without_id(n_lost: int, n_kept: int, n_ids: int) -> tuple[str, ...]:
+    if n_lost > 1 and n_kept == n_ids > 1:
+        raise InputError(
+            f"{n_lost:,} lines have no id and no id has more than one line, as when a sheet's "
+            "cells are merged. Fill each id down to all its lines, in pandas with ffill()."
+        )
+    notes = note(n_lost, "line{s} without an id left out")
+    if notes:
+        warn(f"{notes[0]}.")
+    return notes
 
 
 def _combined(run: Run, first: Coded, second: Coded) -> Coded:
