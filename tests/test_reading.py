@@ -369,6 +369,8 @@ def test_parquet_and_json_lines(read, tmp_path):
         ("Who bought tea\n" + "tea jam\nc\n" * 9, {}, "line 1: .*skip_rows=1"),
         ("Till 4, May 2024\n" + "Tea,Jam\nEggs\n" * 9, {}, "line 1: .*skip_rows=1"),
         ("May\n" + "".join(f"a{n},UHT\n" for n in range(30)), {}, "line 1: .*skip_rows=1"),
+        ("Corner Shop\n" + "TEA,JAM\nEGGS\n" * 9, {}, "line 1: .*skip_rows=1"),
+        ("#till-4\n" + "tea,jam\neggs\n" * 9, {}, "line 1: .*skip_rows=1"),
         ("Weekly sales\nTea,Jam\nEggs\n", {}, "line 1: .*skip_rows=1"),
         ("brand,litres\nA,1\nB,2\nTotal,3\n", {"layout": "table"}, "'Total', could be totals"),
         ("x;y\n1.500;a\n", {"layout": "table"}, "line 2: .*decimal="),

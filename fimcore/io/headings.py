@@ -22,7 +22,16 @@ _LINES_PER_LONE_LINE = 50
 _TITLE_WORD = (
     r"(?i)\b(baskets?|transactions?|orders|purchases|sales|items|products|report|export(ed)?)\b"
 )
-_TITLE_MARKS = (_TITLE_WORD, r"[A-Z]", r":( |$)", r"\b(19|20)\d\d\b", r"\S+ \S+ \S+ \S", "```")
+_TITLE_MARKS = (
+    _TITLE_WORD,
+    r"[A-Z]",
+    r"[a-z]",
+    "^#",
+    r":( |$)",
+    r"\b(19|20)\d\d\b",
+    r"\S+ \S+ \S+ \S",
+    "```",
+)
 _NUMBERED_HEADING = r"(?i)(item|product|col|column|v)[ _.]?\d+"
 
 
