@@ -258,6 +258,12 @@ def test_footers_are_no_transactions(read, layout, clean, footer):
     assert "1 line of totals or remarks skipped" in data.notes
 
 
+@pytest.mark.parametrize("block", [4, 1 << 20])
+def test_padding_never_counts_towards_a_space_as_the_separator(read, monkeypatch, block):
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    assert sets(read("a\tb\n" + "a \n" * 30)) == [{"a", "b"}] + [{"a"}] * 30
+
+
 def test_a_last_order_without_an_item_counts(read):
     lines = "day,order,product\nx,1,a\nx,1,b\nx,2,\n"
     assert sets(read(lines, "long", id="order", item="product")) == [{"a", "b"}, set()]

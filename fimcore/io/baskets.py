@@ -19,6 +19,7 @@ from fimcore.transactions.rows import Rows, clean, warn_of_case
 _CLEAR_LEAD = 4
 # Items hold spaces far more often than they hold other separators.
 _CLEAR_LEAD_OF_SPACE = 20
+_IS_TEXT = ~np.isin(np.arange(256), list(f"{SEPARATORS} \n".encode()))
 # Compiled when first used, to keep importing quick.
 _QUOTED = r'"(?<![^\s;|,]")[^"\n]*"'
 _SPMF_NAME = r"@ITEM=(\d+)=(.*)"
@@ -118,9 +119,9 @@ def _separator(text: Text) -> str:
             unquoted = re.sub(r"(?m)[ \t]+$|^[ \t]+|(?<=[;|,])[ \t]+", "", unquoted)
         data = np.frombuffer(unquoted.encode(), np.uint8)
         counts.update({mark: int(np.count_nonzero(data == ord(mark))) for mark in SEPARATORS})
-        # Only single spaces count, as padding is no evidence.
-        blank = data == ord(" ")
-        counts[" "] += int(np.count_nonzero(blank[1:-1] & ~blank[:-2] & ~blank[2:]))
+        # Only single spaces within a cell count, as padding is no evidence.
+        is_text = _IS_TEXT.take(data)
+        counts[" "] += int(np.count_nonzero((data[1:-1] == ord(" ")) & is_text[:-2] & is_text[2:]))
     first, second = sorted(SEPARATORS, key=counts.__getitem__, reverse=True)[:2]
     if not counts[first]:
         return " "
