@@ -288,7 +288,7 @@ def test_lines_without_an_id_are_never_dropped_in_silence(read):
         read("id,item\n1,a\n,b\n,c\n2,a\n,b\n", "long")
 
 
-@pytest.mark.parametrize("name", ["sets.parquet", "sets.txt"])
+@pytest.mark.parametrize("name", ["sets.parquet", "sets.txt", "sets.jsonl"])
 def test_a_result_is_not_taken_for_baskets(tmp_path, name):
     fimcore.mine([["a", "b"], ["a"]], min_count=1).write(tmp_path / name)
     with pytest.raises(InputError, match=r"saved result|not baskets"):

@@ -80,6 +80,8 @@ def from_frame(run: Run, frame: Frame, options: ReadOptions) -> Rows:
         return onehot.from_onehot(run, frame, None, id, columns, options.positive, fold_case)
     if options.layout == "table":
         return from_table(run, frame, options.bins, id, columns, fold_case)
+    if options.item is None and list(frame.names[:4]) == ["items", "size", "count", "support"]:
+        raise InputError("these are itemsets with their counts, not baskets.")
     candidates = [frame.column(position) for position in frame.positions(options.item)]
     lists = list(filter(containers.holds_lists, candidates))
     if len(lists) == 1:
