@@ -131,13 +131,13 @@ def _separator(text: Text) -> str:
         rival = " "
     else:
         return first
-    is_in_title = text.sample[0].count(first) == counts[first]
-    raise text.error(
+    cause = (
         f"items could be separated by {first!r} or by {rival!r}. "
         f"Say which, with sep={first!r} or sep={rival!r}."
-        + f" If the first line is a title, pass skip_rows={text.skipped + 1}."
-        * is_in_title
     )
+    if text.sample[0].count(first) == counts[first]:
+        cause += f" If the first line is a title, pass skip_rows={text.skipped + 1}."
+    raise text.error(cause)
 
 
 def _is_spmf(text: Text) -> bool:

@@ -128,6 +128,11 @@ def split(lines: Iterable[str], separator: str, **dialect: Any) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
 
 
+def cells_of(line: str, separator: str) -> list[str]:
+    """Those at the start of one line, without their padding."""
+    return [cell.strip() for cell in next(split([line[:100_000]], separator), [])]
+
+
 def _with_plain_blanks(texts: Iterable[str], separator: str) -> Iterator[str]:
     for blank in "\t\N{NO-BREAK SPACE}" if separator == " " else "":
         texts = map(operator.methodcaller("replace", blank, " "), texts)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fimcore.io.cells import Cells, split
+from fimcore.io.cells import Cells, cells_of
 from fimcore.io.text import Text
 from fimcore.transactions.notes import warn
 
@@ -38,19 +38,19 @@ _NUMBERED_HEADING = r"(?i)(item|product|col|column|v)[ _.]?\d+"
 def heading_lines(text: Text, separator: str, header: bool | None) -> int:
     """How many lines to skip for a header that was declared, or that numbers the columns."""
     lines = [] if header is False else text.sample
-    rows = ((n, _cells_of(line, separator)) for n, line in enumerate(lines, 1))
+    rows = ((n, cells_of(line, separator)) for n, line in enumerate(lines, 1))
     number, cells = next((row for row in rows if any(row[1])), (0, []))
     if header or not number:
         return number
-    below = [_cells_of(line, separator) for line in text.sample[number:] if not line.isspace()]
-    is_numbered = _numbers_columns(list(filter(None, cells)), below)
-    if is_numbered and not cells[0] and below[0][0]:
+    below = [line for line in text.sample[number:] if not line.isspace()]
+    is_numbered = _numbers_columns(list(filter(None, cells)), below, separator)
+    if is_numbered and not cells[0] and cells_of(below[0], separator)[0]:
         raise text.error(
             "the first column numbers the rows, and would become items. Save the file without "
             "it, in pandas with index set to False.",
             text.skipped + number,
         )
-    if not is_numbered and _numbers_columns(list(filter(None, cells[1:])), below):
+    if not is_numbered and _numbers_columns(list(filter(None, cells[1:])), below, separator):
         raise text.error(
             f"this is a header, whose first column, {cells[0]!r}, does not seem to hold items. "
             "Remove that column, or pass header=True if it does.",
@@ -59,25 +59,21 @@ def heading_lines(text: Text, separator: str, header: bool | None) -> int:
     return number * is_numbered
 
 
-def _numbers_columns(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether they read `item1,item2,...`, or `0,1,...` as pandas heads unnamed columns."""
-    if len(cells) < 2 or not below:
+def _numbers_columns(cells: list[str], lines: list[str], separator: str) -> bool:
+    """Whether they read `item1,item2,...`, or `0,1,...` as pandas heads unnamed columns, and the
+    `lines` below agree."""
+    if len(cells) < 2 or not lines:
         return False
-    values = {cell for row in below for cell in row}
-    if cells == [str(n) for n in range(len(cells))]:
-        is_padded = "" in values and len(set(map(len, below))) == 1 and len(below[0]) >= len(cells)
-        return is_padded or not any(map(str.isdigit, values))
     stem = re.fullmatch(_NUMBERED_HEADING, cells[0])
-    return (
-        stem is not None
-        and [cell.removeprefix(stem[1]).lstrip(" _.") for cell in cells]
-        == [str(n + 1) for n in range(len(cells))]
-        and not any(re.search(_NUMBERED_HEADING, value) for value in values)
-    )
-
-
-def _cells_of(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(split([line[:100_000]], separator), [])]
+    numbers = [cell.removeprefix(stem[1]).lstrip(" _.") for cell in cells] if stem else cells
+    if numbers != [str(n + bool(stem)) for n in range(len(cells))]:
+        return False
+    below = [cells_of(line, separator) for line in lines]
+    values = {cell for row in below for cell in row}
+    if stem:
+        return not any(re.search(_NUMBERED_HEADING, value) for value in values)
+    is_padded = "" in values and len(set(map(len, below))) == 1 and len(below[0]) >= len(cells)
+    return is_padded or not any(map(str.isdigit, values))
 
 
 def question_first_lines(text: Text, cells: Cells, lines: NDArray[np.intp], separator: str) -> None:

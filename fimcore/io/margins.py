@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from fimcore.io.cells import split
+from fimcore.io.cells import cells_of
 from fimcore.io.text import Text, tidy
 from fimcore.transactions.coding import Coded
 
@@ -50,18 +50,28 @@ def totals_among_lines(
         rows = itemless[column.codes[itemless] >= 0]
         texts = column.values.take(column.codes[rows])
         totals[rows] |= np.asarray(pc.match_substring_regex(texts, _TOTAL))
-    if (row := _last_filled(ids[:1])) is None or not _is_unique(ids[0], row):
-        return totals
-    label, item = _value(ids[0], row), _value(items, row)
-    if re.match(_REMARK, label):
-        totals[row] = True
-    elif not item or re.fullmatch(NUMBER, item):
-        if not re.match(_TOTAL, label) and (not item or _is_unique(items, row)):
-            # "Total" may stand in a column that was not read.
-            cells = list(map(tidy, next(split([text.last_line[:100_000]], separator))))
-            label = next(filter(None, cells)) if label in cells[id_position:][:1] else label
-        totals[row] |= bool(re.match(_TOTAL, label))
+    if (row := _last_filled(ids[:1])) is not None and _is_unique(ids[0], row):
+        label = _value(ids[0], row)
+        totals[row] |= _is_footer(text, separator, id_position, label, items, row)
     return totals
+
+
+def _is_footer(
+    text: Text, separator: str, id_position: int, label: str, items: Coded, row: int
+) -> bool:
+    """For the last line of a long table, which alone has the id `label`."""
+    if re.match(_REMARK, label):
+        return True
+    item = _value(items, row)
+    if item and not re.fullmatch(NUMBER, item):
+        return False
+    if re.match(_TOTAL, label):
+        return True
+    if item and not _is_unique(items, row):
+        return False
+    # "Total" may stand in a column that was not read.
+    cells = list(map(tidy, cells_of(text.last_line, separator)))
+    return label in cells[id_position:][:1] and bool(re.match(_TOTAL, next(filter(None, cells))))
 
 
 def totals_below_table(text: Text, columns: list[Coded], is_onehot: bool) -> NDArray[np.bool_]:

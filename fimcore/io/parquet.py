@@ -12,12 +12,11 @@ import pyarrow.parquet as pq
 
 from fimcore.errors import InputError
 from fimcore.io.source import BLOCK_BYTES, Source
+from fimcore.io.text import PLAIN_INT64
 from fimcore.run import Run
 from fimcore.transactions.frames import Frame
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-# A code such as 007 stays text.
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 class ParquetTable:
@@ -113,7 +112,7 @@ def _partitions(source: Source, files: list[str | bytes]) -> dict[str | bytes, d
                 types.setdefault(name, pa.int64())
             elif is_pair:
                 values[name] = text
-                is_number = _PLAIN_INTEGER.fullmatch(text)
+                is_number = re.fullmatch(PLAIN_INT64, text)  # a code such as 007 stays text
                 types[name] = types.get(name, pa.int64()) if is_number else pa.string()
     return {
         file: {name: pa.scalar(own.get(name), pa.string()).cast(types[name]) for name in types}

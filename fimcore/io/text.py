@@ -17,6 +17,8 @@ from fimcore.run import Run
 SEPARATORS = "\t;|,"
 #: A number that is written again as it was read: no plus sign, no leading zero.
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,4000}"
+#: Such a number that also fits 64 bits.
+PLAIN_INT64 = "0|-?[1-9][0-9]{0,17}"
 # Enough lines to see a file's shape, and few enough to look at in a millisecond or two.
 _SAMPLE_LINES = 200
 # Enough for each thread to make up for starting it.

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fimcore.io.text import Text, typed
+from fimcore.io.text import PLAIN_INT64, Text, typed
 from fimcore.run import Run
 from fimcore.transactions.arrow import mapped
 from fimcore.transactions.coding import Coded, recoded
@@ -23,7 +23,6 @@ _MANY_NUMBERS = 10
 _MOST_SLIPS = 2
 # Most columns that do not fit a pattern show it within so many values.
 _FIRST_VALUES = 256
-_PLAIN_INT64 = "0|-?[1-9][0-9]{0,17}"
 
 
 def without(run: Run, column: Coded, texts: Sequence[str]) -> Coded:
@@ -38,7 +37,7 @@ def without(run: Run, column: Coded, texts: Sequence[str]) -> Coded:
 
 def as_labels(run: Run, column: Coded) -> Coded:
     """Integers if all values are plain ones."""
-    if not _misfits(run, column.values, _PLAIN_INT64):
+    if not _misfits(run, column.values, PLAIN_INT64):
         return Coded(column.codes, mapped(run, _as_integers, column.values))
     if not _misfits(run, column.values, "-?[0-9]+"):
         return Coded(column.codes, np.array(typed(column.values.tolist()), object))
@@ -54,7 +53,7 @@ def as_numbers(
     if len(values) == values.null_count > 0:
         return column
     values = _without_unit(run, values)
-    if not _misfits(run, values, _PLAIN_INT64):
+    if not _misfits(run, values, PLAIN_INT64):
         return recoded(run, column.codes, mapped(run, _as_integers, values), numeric=True)
     misfits = {mark: _misfits(run, values, _number_pattern(mark)) for mark in decimal or ".,"}
     marks = [mark for mark, words in misfits.items() if not words]
