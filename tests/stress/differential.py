@@ -18,8 +18,8 @@ from _fimcore.simd import kernels
 from fimcore.miners import auto, depth, levels
 from fimcore.mining import collecting, stream_text
 from fimcore.parallel import scheduler
-from test_large import KINDS as KINDS_ON_DISK
-from test_large import cramped, fimi
+from on_disk import KINDS as KINDS_ON_DISK
+from on_disk import cramped, fimi
 
 MAX_TOTAL = 2**31 - 1
 SETTINGS = [

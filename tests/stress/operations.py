@@ -11,7 +11,7 @@ import pyarrow.parquet
 import fimcore
 from fimcore import Transactions, chance, condensed, criteria, imperfect, items, summaries
 from fimcore.mining import stream_text
-from test_large import cramped
+from on_disk import cramped
 
 
 def drained(stream):
