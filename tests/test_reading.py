@@ -258,6 +258,25 @@ def test_footers_are_no_transactions(read, layout, clean, footer):
     assert "1 line of totals or remarks skipped" in data.notes
 
 
+@pytest.mark.parametrize(
+    ("layout", "lines", "n_rows"),
+    [
+        ("table", "title,kind\nDune,book\nEmma,book\nHeat,film\nCreated by Cain,film\n", 4),
+        ("table", "title, kind\nDune, book\nEmma, book\nHeat, film\nNote: A, film\n", 4),
+        ("long", "order,product\nA,x\nA,y\nB,x\nNote: rush,y\n", 3),
+    ],
+)
+def test_a_last_row_that_starts_like_a_remark_is_not_lost(read, layout, lines, n_rows):
+    with pytest.raises(fimcore.InputError, match="could be a remark or data"):
+        read(lines, layout)
+    assert len(read(lines, layout, skip_rows=0)) == n_rows
+
+
+def test_an_id_in_a_later_column_is_no_remark(read):
+    lines = "day,order,product\nx,A,a\nx,A,b\nx,B,a\nx,Note: rush,b\n"
+    assert sets(read(lines, "long", id="order", item="product")) == [{"a", "b"}, {"a"}, {"b"}]
+
+
 @pytest.mark.parametrize("block", [4, 1 << 20])
 def test_padding_never_counts_towards_a_space_as_the_separator(read, monkeypatch, block):
     monkeypatch.setattr(text, "BLOCK_BYTES", block)

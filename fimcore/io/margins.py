@@ -5,6 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from fimcore.errors import InputError
 from fimcore.io.cells import cells_of
 from fimcore.io.text import Text, tidy
 from fimcore.transactions.coding import Coded
@@ -60,7 +61,7 @@ def _is_footer(
     text: Text, separator: str, id_position: int, label: str, items: Coded, row: int
 ) -> bool:
     """For the last line of a long table, which alone has the id `label`."""
-    if re.match(_REMARK, label):
+    if _is_remark(text, separator, label):
         return True
     item = _value(items, row)
     if item and not re.fullmatch(NUMBER, item):
@@ -74,7 +75,9 @@ def _is_footer(
     return label in cells[id_position:][:1] and bool(re.match(_TOTAL, next(filter(None, cells))))
 
 
-def totals_below_table(text: Text, columns: list[Coded], is_onehot: bool) -> NDArray[np.bool_]:
+def totals_below_table(
+    text: Text, separator: str, columns: list[Coded], is_onehot: bool
+) -> NDArray[np.bool_]:
     """The last row, if it is a remark, or holds "Total" and otherwise only numbers."""
     totals = np.zeros(len(columns[0].codes), bool)
     row = _last_filled(columns)
@@ -84,18 +87,37 @@ def totals_below_table(text: Text, columns: list[Coded], is_onehot: bool) -> NDA
     (column, label), *others = cells
     if len(columns) == 1 or not _is_unique(column, row):
         return totals
-    if re.match(_REMARK, label):
+    if _is_remark(text, separator, label):
         totals[row] = True
         return totals
     if not re.match(_TOTAL, label) or any(re.search(r"[^\W\d]", cell) for _, cell in others):
         return totals
     if len(cells) == len(columns) and not is_onehot:
-        raise text.error(
-            f"the last row, {label!r}, could be totals or data. Delete it, or pass "
-            "skip_rows= (0 if there is no title) to take every row of the table as data."
-        )
+        raise _could_be_data(text, label, "totals")
     totals[row] = True
     return totals
+
+
+def _is_remark(text: Text, separator: str, label: str) -> bool:
+    """Whether the last line is a remark that starts with `label`. Data can start like one, so it
+    must be a single cell, or have a space after each separator as prose does and the table not."""
+    if not re.match(_REMARK, label):
+        return False
+    cells = list(filter(None, map(tidy, cells_of(text.last_line, separator))))
+    if cells[:1] != [tidy(label)]:
+        return False
+    pause = f"{separator} "
+    is_prose = separator not in text.last_line.replace(pause, "")
+    if len(cells) == 1 or (is_prose and not any(pause in line for line in text.sample[:3])):
+        return True
+    raise _could_be_data(text, label, "a remark")
+
+
+def _could_be_data(text: Text, label: str, rival: str) -> InputError:
+    return text.error(
+        f"the last row, {label!r}, could be {rival} or data. Delete it, or pass "
+        "skip_rows= (0 if there is no title) to take every row of the table as data."
+    )
 
 
 def _last_filled(columns: list[Coded]) -> int | None:

@@ -63,7 +63,7 @@ def _frame(
         totals = (
             margins.totals_among_lines(text, shape.separator, read, wanted[0])
             if long
-            else margins.totals_below_table(text, read, options.layout == "onehot")
+            else margins.totals_below_table(text, shape.separator, read, options.layout == "onehot")
         )
         notes += note(int(totals.sum()), "line{s} of totals or remarks skipped")
         dropped |= totals
